@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN = .venv/bin
+LOCK = $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11
+
+.PHONY: run test conformance lint format lock
+
+run: .venv/run.installed
+	$(BIN)/sensor-advisor serve
+
+test: .venv/test.installed
+	$(BIN)/pytest --ignore tests/conformance
+
+conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed
+	$(BIN)/pytest tests/conformance
+
+lint: .venv/test.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+format: .venv/test.installed
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+lock: $(BIN)/uv
+	$(LOCK) --universal pyproject.toml --all-extras --group test -o requirements/test.txt
+	$(LOCK) --universal pyproject.toml -c requirements/test.txt -o requirements/run.txt
+	$(LOCK) requirements/airflow2.in -o requirements/airflow2.txt
+	$(LOCK) requirements/airflow3.in -o requirements/airflow3.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv==0.14.0
+
+.venv/%.installed: requirements/%.txt | $(BIN)/uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv -r $< -e .
+	touch $@
+
+# The two Airflow versions cannot share an environment.
+.airflow/%/installed: requirements/airflow%.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .airflow/$*
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .airflow/$* -r $<
+	touch $@

@@ -1,0 +1,1 @@
+"""The engine: sources -> read -> decide -> write. It imports no Django, Airflow or Prefect."""
