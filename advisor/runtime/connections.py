@@ -1,0 +1,35 @@
+"""Airflow connections that have no block type of their own are kept whole in a Secret block."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from prefect.blocks.system import Secret
+
+
+def block_name(conn_id: str) -> str:
+    """Prefect allows only lower-case letters, digits and dashes."""
+    return re.sub(r"[^a-z0-9]", "-", conn_id.lower())
+
+
+@dataclass
+class Connection:
+    conn_id: str
+    conn_type: str | None = None
+    host: str | None = None
+    schema: str | None = None
+    login: str | None = None
+    password: str | None = field(default=None, repr=False)
+    port: int | None = None
+    extra_dejson: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def extra(self) -> str | None:
+        return json.dumps(self.extra_dejson) if self.extra_dejson else None
+
+
+def load_connection(conn_id: str) -> Connection:
+    """The connection that create_blocks.py saved."""
+    block: Any = Secret.load(block_name(conn_id))
+    return Connection(**block.get())

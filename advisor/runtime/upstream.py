@@ -1,0 +1,97 @@
+"""The state of another flow's run for one logical date, in Airflow's words."""
+
+import logging
+import re
+from collections.abc import Collection, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
+from prefect.deployments import run_deployment
+
+from advisor.runtime.dates import in_utc
+from advisor.runtime.outcomes import Skip
+from advisor.runtime.runs import all_pages, logical_date_of, runs_since
+
+
+class UpstreamFailed(Exception):
+    """The upstream reached one of the states that count as failure."""
+
+
+def run_for(flow_name: str, when: datetime) -> Any:
+    """The latest run with exactly this logical date, however it was started."""
+    runs = [run for run in runs_since(flow_name, when) if run.state_name != "Duplicate"]
+    return max((run for run in runs if logical_date_of(run) == when), key=lambda run: run.created, default=None)
+
+
+def airflow_state(run: Any) -> str:
+    named = {"Skipped": "skipped", "UpstreamFailed": "upstream_failed", "Waiting": "up_for_reschedule"}
+    if run.state_name in named:
+        return named[run.state_name]
+    if run.state.is_final():
+        return "success" if run.state.is_completed() else "failed"
+    return "running" if run.start_time else "queued"
+
+
+def task_states(run: Any, prefix: str) -> dict[str, str]:
+    """The latest state of each task whose name starts so. Prefect names a task run `<task>-<3 hex>`."""
+    with get_client(sync_client=True) as client:
+        found = all_pages(
+            client.read_task_runs,
+            flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}),
+            task_run_filter=TaskRunFilter.model_validate({"name": {"like_": prefix}}),
+        )
+        in_order = sorted(
+            (each for each in found if each.name.startswith(prefix)), key=lambda each: each.state.timestamp
+        )
+    return {re.sub(r"-[0-9a-f]{3}$", "", each.name): airflow_state(each) for each in in_order}
+
+
+def upstream_states(run: Any, tasks: Sequence[str] | None, group: str | None) -> list[str | None]:
+    if run is None:
+        return [None]
+    if not (tasks or group):
+        return [airflow_state(run).replace("skipped", "success")]
+    # Task runs reach the server a moment late. After that, one that is missing never started.
+    settled = run.end_time and datetime.now(UTC) - run.end_time > timedelta(seconds=30)
+    missing = "upstream_failed" if settled and not run.state.is_completed() else None
+    if tasks:
+        return [task_states(run, name).get(name, missing) for name in tasks]
+    # Only a finished run shows that the group has no further task to come.
+    return [*task_states(run, f"{group}.").values(), *([] if settled else [None])] or [missing]
+
+
+def upstream_done(
+    flow_name: str,
+    dates: datetime | list[datetime],
+    *,
+    tasks: Sequence[str] | None = None,
+    group: str | None = None,
+    allowed_states: Collection[str] | None = None,
+    failed_states: Collection[str] | None = None,
+    skipped_states: Collection[str] | None = None,
+) -> bool:
+    """Whether the flow, or its tasks, reached an allowed state for every one of these dates."""
+    wanted = [in_utc(date) for date in (dates if isinstance(dates, list) else [dates])]
+    states = [state for date in wanted for state in upstream_states(run_for(flow_name, date), tasks, group)]
+    report = f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}: {states}"
+    logging.getLogger("prefect.sensor").info(report)
+    if any(state in (failed_states or ()) for state in states):
+        raise UpstreamFailed(report)
+    if any(state in (skipped_states or ()) for state in states):
+        raise Skip(report)
+    return all(state in (allowed_states or ["success"]) for state in states)
+
+
+def run_upstream(flow_name: str, dates: datetime | list[datetime], *, timeout: timedelta) -> None:
+    """Run the upstream deployment for each date that has no run yet. It does not raise on failure."""
+    for date in map(in_utc, dates if isinstance(dates, list) else [dates]):
+        if run_for(flow_name, date) is None:
+            run_deployment(
+                f"{flow_name}/{flow_name}",
+                parameters={"logical_date": date.isoformat()},
+                idempotency_key=f"for {date.isoformat()}",
+                timeout=timeout.total_seconds(),
+                as_subflow=False,  # a subflow could not suspend
+            )
