@@ -1,0 +1,1 @@
+"""Loopback stand-ins for the systems that sensors watch, and a real Prefect server."""
