@@ -21,7 +21,8 @@ def mask(files: Sequence[SourceFile]) -> tuple[tuple[SourceFile, ...], tuple[Fin
         for secret in secrets:
             markers.name(file.text, secret)
     traced = [value for value in markers.by_value if _is_distinctive(value)][:_MOST_TRACED]
-    masked, findings = [], []
+    masked = []
+    findings: list[Finding] = []
     for file, secrets in zip(files, found, strict=True):
         finder = Finder(file.text, is_python(file.path))
         text, lines = _replace(finder, [*secrets, *_repeats(finder, traced)], markers)

@@ -31,7 +31,7 @@ def restore_indentation(text: str) -> tuple[str, list[Finding]]:
         findings.setdefault(message, Finding("info", message, statement.first + 1))
 
     blocks = [_Block(_width(found[0].code), 0)]
-    indents = []
+    indents: list[int] = []
     for index, statement in enumerate(found):
         width = _width(statement.code)
         opened = index > 0 and found[index - 1].code.endswith(":")

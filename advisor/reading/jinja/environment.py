@@ -16,4 +16,6 @@ class Environment:
     filters: Value | None = None  # user_defined_filters
     params: Value | None = None  # the task's own, with those of default_args
     native: bool = False  # render_template_as_native_obj
+    timezone: str | None = None  # the DAG's, as an IANA name
+    settings: tuple[str, ...] = ()  # which of template_undefined and jinja_environment_kwargs the DAG gives
     templates: Mapping[str, str] = field(default_factory=dict)  # name -> text, for {% include %}

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from advisor.model import Value
 
+_LONGEST_FIELD = 200  # a formatter cannot break a line inside an f-string
+
 
 def quoted(text: str) -> str:
     """Like repr, with double quotes where that needs no more escapes."""
@@ -50,9 +52,13 @@ def text_code(pieces: Sequence[Value]) -> str:
 
 
 def _field(code: str) -> str | None:
+    if len(code) > _LONGEST_FIELD:
+        return None
     try:
         tree = ast.parse(f"({code})", mode="eval").body
     except SyntaxError:
+        return None
+    if any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree)):
         return None
     field = ast.unparse(tree)  # with single quotes, on one line
     if any(letter in field for letter in '"\\#\n'):
