@@ -1,0 +1,1 @@
+"""What runs inside the Airflow and Prefect processes. It imports nothing from the product."""

@@ -1,0 +1,208 @@
+"""Runs a case's DAGs on real Airflow, in place of its scheduler's loop, its executor and its triggerer.
+
+Which task may run, and the state that it ends in, are decided by Airflow's own code on its own database.
+"""
+
+import os
+import sqlite3
+import sys
+from collections import defaultdict
+from contextlib import ExitStack, closing, contextmanager
+from datetime import UTC, datetime
+from functools import partial
+from unittest import mock
+
+from tests.conformance.sides.clock import clock
+from tests.conformance.sides.serving import moment, prepare_process, serve
+
+prepare_process()
+
+import airflow  # noqa: E402
+from airflow import settings  # noqa: E402
+from airflow.models.taskreschedule import TaskReschedule  # noqa: E402
+from airflow.timetables.base import TimeRestriction  # noqa: E402
+from airflow.utils import db  # noqa: E402
+from sqlalchemy import event, func  # noqa: E402
+from sqlalchemy.engine import Engine  # noqa: E402
+
+if airflow.__version__.startswith("2"):
+    from tests.conformance.sides import airflow2 as release
+else:
+    from tests.conformance.sides import airflow3 as release
+
+DATABASE = os.path.join(os.environ["AIRFLOW_HOME"], "airflow.db")
+EMPTY = sqlite3.connect(":memory:")
+FIRINGS = 8
+
+
+class TriggerTimedOut(BaseException):
+    pass
+
+
+@event.listens_for(Engine, "connect")
+def _skip_disk_syncs(connection, _):
+    if "sqlite" in type(connection).__module__:
+        connection.cursor().execute("PRAGMA synchronous = OFF")
+
+
+@contextmanager
+def load(job):
+    settings.Session.remove()
+    with closing(sqlite3.connect(DATABASE, timeout=60)) as database:
+        EMPTY.backup(database)
+    variables = {f"AIRFLOW_VAR_{name.upper()}": value for name, value in job["variables"].items()}
+    if job["data_intervals"]:
+        variables |= {f"AIRFLOW__SCHEDULER__CREATE_{kind}_DATA_INTERVALS": "true" for kind in ("CRON", "DELTA")}
+    with mock.patch.dict(os.environ, variables), mock.patch.object(sys, "path", [job["folder"], *sys.path]):
+        dags = release.parse(job["folder"])
+        yield lambda run, checks: DagRun(*dags[run["dag_id"]], run, checks).finish()
+    for name, module in list(sys.modules.items()):
+        if (vars(module).get("__file__") or "").startswith(job["folder"]):
+            del sys.modules[name]
+
+
+def _firings(dag):
+    """Every run that the DAG's timetable would make, from its start date on."""
+    earliest = dag.start_date or min(task.start_date for task in dag.tasks)
+    restriction, interval = TimeRestriction(release.in_utc(earliest), None, catchup=True), None
+    while info := dag.timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction):
+        yield info
+        interval = info.data_interval
+
+
+class DagRun:
+    """Tasks run one at a time, each from the moment that it would have started with a slot of its own."""
+
+    def __init__(self, dag, scheduler_dag, run, checks):
+        self.dag, self.checks = dag, checks
+        self.session = settings.Session.session_factory()
+        self.began = clock.now()
+        self.ended, self.due, self.errors = {}, {}, {}
+        self.firings = None
+        at = release.in_utc(moment(run["at"]))
+        if run["manual"] or not scheduler_dag.timetable.can_be_scheduled:
+            date = release.in_utc(moment(run["logical_date"] or run["at"]))
+            dates = ("manual", date, scheduler_dag.timetable.infer_manual_data_interval(run_after=date))
+        else:
+            firings = (info for info in _firings(scheduler_dag) if info.run_after >= at)
+            first = next(firings)
+            assert first.run_after == at, f"The schedule does not fire at {at}, but at {first.run_after}"
+            dates = ("scheduled", first.logical_date, first.data_interval)
+            later = [info.run_after for _, info in zip(range(FIRINGS - 1), firings, strict=False)]
+            self.firings = [when.astimezone(UTC).isoformat() for when in [at, *later]]
+        self.run = release.create_run(scheduler_dag, *dates, at, run["conf"], self.session)
+        self.run.dag = scheduler_dag
+        self.session.commit()
+
+    def finish(self):
+        while ready := self._ready():
+            instance = min(ready, key=lambda instance: (self._start_of(instance), instance.task_id))
+            clock.set(self._start_of(instance))
+            self._execute(instance)
+        instances = defaultdict(list)
+        for instance in self.run.get_task_instances(session=self.session):
+            instances[instance.task_id].append(instance)
+        tasks = {task_id: self._outcome(task_id, group) for task_id, group in instances.items()}
+        outcome = {"state": str(self.run.state), "tasks": tasks, "firings": self.firings}
+        self.session.close()
+        return outcome
+
+    def _ready(self):
+        clock.set(max([self.began, *self.ended.values(), *self.due.values()]) + 0.001)
+        for _ in range(2 * len(self.dag.tasks) + 2):  # a skip travels one task further in each pass
+            self.session.expire_all()
+            schedulable, _ = self.run.update_state(session=self.session)
+            self.run.schedule_tis(schedulable, session=self.session)
+            self.session.commit()
+            self.session.expire_all()
+            ready = self.run.get_task_instances(state=["scheduled", "deferred"], session=self.session)
+            if ready or self.run.state != "running":
+                return ready
+        return []  # parked, as for a person's answer
+
+    def _start_of(self, instance):
+        upstream = self.dag.get_task(instance.task_id).get_flat_relative_ids(upstream=True)
+        free = max([self.began, *(self.ended.get(task_id, 0) for task_id in upstream)])
+        return self.due.setdefault((instance.task_id, release.index_of(instance)), free)
+
+    def _execute(self, instance):
+        task, key = self.dag.get_task(instance.task_id), (instance.task_id, release.index_of(instance))
+        if instance.state == "deferred":
+            self._run_trigger(instance)
+        else:
+            with self._counting(task):
+                if error := release.run_task(instance, task, self.session):
+                    self.errors.setdefault(task.task_id, f"{type(error).__name__}: {error}")
+        self.session.commit()
+        self.ended[task.task_id] = self.due[key] = clock.now()
+        instance = release.current(self.run, *key, self.session)
+        if instance.state == "up_for_retry":
+            instance.task = self.run.dag.get_task(task.task_id)
+            self.due[key] = instance.next_retry_datetime().timestamp()
+        elif instance.state == "up_for_reschedule":
+            latest = self.session.query(func.max(TaskReschedule.reschedule_date))
+            self.due[key] = latest.filter(*release.reschedules_of(instance)).scalar().timestamp()
+
+    @contextmanager
+    def _counting(self, task):
+        """A sensor's check is a call of poke. Any other task's is a try."""
+        operator = getattr(task, "operator_class", None)
+        operator = operator if isinstance(operator, type) else type(task)
+        if not hasattr(operator, "poke"):
+            self.checks.begin(task.task_id)
+            yield
+            return
+        poke, results = operator.poke, []
+
+        def counted(sensor, *arguments, **keywords):
+            # Airflow 2.11's FileSensor looks once more after it has found its file, which is no part of the wait.
+            if (sensor.dag_id, sensor.task_id) != (task.dag_id, task.task_id) or any(results):
+                return poke(sensor, *arguments, **keywords)
+            with release.outside_the_task():
+                self.checks.begin(task.task_id)
+            result = poke(sensor, *arguments, **keywords)
+            results.append(result is True)
+            return result
+
+        with mock.patch.object(operator, "poke", counted):
+            yield
+
+    def _run_trigger(self, instance):
+        deadline = release.in_utc(instance.trigger_timeout)
+
+        def on_wake(_):
+            if deadline and datetime.now(UTC) > deadline:
+                clock.set(deadline.timestamp() + 0.001)
+                raise TriggerTimedOut
+            with release.outside_the_task():
+                self.checks.begin(instance.task_id)
+
+        with ExitStack() as stack:
+            stack.enter_context(mock.patch.object(clock, "on_wake", on_wake))
+            trigger_id = instance.trigger_id
+            try:
+                fired = release.first_event(instance, self.session)
+                settle = partial(release.Trigger.submit_event, trigger_id, fired)
+            except TriggerTimedOut:
+                settle = release.time_out_triggers
+            except Exception as error:
+                self.errors[instance.task_id] = f"{type(error).__name__}: {error}"
+                settle = partial(release.Trigger.submit_failure, trigger_id, release.as_trigger_failure(error))
+            settle(session=self.session)
+
+    def _outcome(self, task_id, instances):
+        ran = task_id in self.ended
+        return {
+            "states": sorted(str(instance.state) for instance in instances),
+            "values": [release.return_value(instance, self.session) for instance in instances],
+            "checks": self.checks.counts[task_id] if ran else None,
+            "seconds": self.ended[task_id] - self.began if ran else None,
+            "error": self.errors.get(task_id),
+        }
+
+
+if __name__ == "__main__":
+    db.initdb()
+    with closing(sqlite3.connect(DATABASE)) as created:
+        created.backup(EMPTY)
+    serve("airflow", load)
