@@ -20,7 +20,7 @@ FLOW_IMPORTS = {
     "asyncio": "import asyncio",
     "SimpleNamespace": "from types import SimpleNamespace",
 }
-FLOW_LOCALS = ("graph", "timetable", "outcome", "poke", "poked")
+FLOW_LOCALS = ("graph", "timetable", "poke", "poked", "answer", "upstream_date", "lag_seconds")
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,13 @@ def started_by_schedule() -> bool:
     return bool(context.flow_run.auto_scheduled)
 
 
+def manual_run_date() -> datetime:
+    """The schedule could not be read, so neither can the period that a scheduled run is for."""
+    if started_by_schedule():
+        raise NotImplementedError("Airflow dated a scheduled run one tick back: work that date out here")
+    return in_utc(flow_run.scheduled_start_time)
+
+
 class Timetable:
     """A schedule's ticks. With data intervals, a run is for the period that ends when it starts."""
 

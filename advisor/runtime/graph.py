@@ -46,6 +46,8 @@ class Graph:
         self.finished: SimpleQueue[tuple[Step, Any]] = SimpleQueue()
 
     def add(self, task: Any, *arguments: Any, name: str | None = None, **settings: Any) -> None:
+        if name is None and (earlier := sum(step.source is task for step in self.steps)):
+            name = f"{task.name}[{earlier}]"  # a mapped task
         named = task.with_options(name=name) if name else task
         self.steps.append(Step(task, named, arguments, **settings))
 

@@ -19,7 +19,7 @@ from advisor.runtime.polling import Pace, pause_after
 from advisor.runtime.runs import flow_runs
 
 
-def take_note(name: str) -> tuple[Any, Callable[[Any], None]]:
+def take_note(name: str) -> tuple[Any, Callable[[Any], Any]]:
     """Take this run's note off the server, where it outlives the container; and a way to put one back."""
     key = str(uuid.uuid5(uuid.NAMESPACE_OID, name))
     note = read_flow_run_input(key)
@@ -36,7 +36,7 @@ def park(until: datetime) -> None:
     with get_client(sync_client=True) as client:
         # With the old process id left in place, cancelling the run would hang for minutes.
         client.request("PATCH", "/flow_runs/{id}", path_params={"id": flow_run.id}, json={"infrastructure_pid": None})
-        result = client.set_flow_run_state(flow_run.id, Scheduled(name="AwaitingPoke", scheduled_time=until))
+        result: Any = client.set_flow_run_state(flow_run.id, Scheduled(name="AwaitingPoke", scheduled_time=until))
     raise Pause(state=result.state)
 
 
@@ -47,6 +47,7 @@ def rescheduled(
     retries: int = 0,
     retry_delay: timedelta = timedelta(minutes=5),
     retry_restarts_timeout: bool = False,
+    try_timeout: timedelta = timedelta.max,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Make a check into one round of a wait: it ends as Waiting, with the time of the next."""
 
@@ -57,6 +58,8 @@ def rescheduled(
             started, checks, errors = note or (None, 0, 0)
             started = started or datetime.now(UTC).timestamp()
             try:
+                if datetime.now(UTC).timestamp() - started >= try_timeout.total_seconds():
+                    raise TimeoutError(f"This try took longer than {try_timeout}")
                 result = check(*args, **kwargs)
             except Exception as error:
                 if isinstance(error, Skip | Fatal) or errors >= retries:
@@ -69,7 +72,8 @@ def rescheduled(
             if waited > timeout:
                 raise TimedOut(f"Still unmet after {waited}")
             keep((started, checks + 1, errors))
-            return Completed(name="Waiting", data=datetime.now(UTC) + pause_after(every, checks + 1, waited))
+            pause = min(pause_after(every, checks + 1, waited), try_timeout - waited)
+            return Completed(name="Waiting", data=datetime.now(UTC) + pause)
 
         return check_once
 

@@ -8,6 +8,7 @@ import pendulum
 from prefect import get_client
 from prefect.client.schemas.filters import FlowFilter, FlowRunFilter
 from prefect.client.schemas.sorting import FlowRunSort
+from prefect.input import create_flow_run_input, read_flow_run_input
 from prefect.runtime import flow_run
 
 
@@ -41,3 +42,9 @@ def record_logical_date(logical_date: datetime) -> None:
     with get_client(sync_client=True) as client:
         parameters = client.read_flow_run(flow_run.id).parameters
         client.update_flow_run(flow_run.id, parameters=parameters | {"logical_date": logical_date.isoformat()})
+
+
+def record_groups(groups: dict[str, list[str]]) -> None:
+    """Tell flows that wait for a task group which tasks it holds."""
+    if read_flow_run_input("task-groups") is None:
+        create_flow_run_input("task-groups", groups)

@@ -70,6 +70,7 @@ def s3_files_pass(
 ) -> bool:
     """Whether there are files, and `check` accepts the metadata of them all."""
     fields = metadata_keys or ("Size", "Key")
+    heads: list[Any]
     if wildcard_match:
         files = list(s3_matches(s3, bucket, key))
         heads = [s3_head(s3, bucket, file["Key"]) if set(fields) - set(file) else {} for file in files]

@@ -9,6 +9,7 @@ from typing import Any
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.deployments import run_deployment
+from prefect.input import read_flow_run_input
 
 from advisor.runtime.dates import in_utc
 from advisor.runtime.outcomes import Skip
@@ -19,10 +20,13 @@ class UpstreamFailed(Exception):
     """The upstream reached one of the states that count as failure."""
 
 
-def run_for(flow_name: str, when: datetime) -> Any:
+def run_for(flow_name: str, when: datetime, data_intervals: bool = False) -> Any:
     """The latest run with exactly this logical date, however it was started."""
     runs = [run for run in runs_since(flow_name, when) if run.state_name != "Duplicate"]
-    return max((run for run in runs if logical_date_of(run) == when), key=lambda run: run.created, default=None)
+    matches = [run for run in runs if logical_date_of(run) == when]
+    if not (matches or data_intervals):  # a run that names no date is for the time that it was due
+        matches = [run for run in runs if not logical_date_of(run) and run.expected_start_time == when]
+    return max(matches, key=lambda run: run.created, default=None)
 
 
 def airflow_state(run: Any) -> str:
@@ -34,32 +38,31 @@ def airflow_state(run: Any) -> str:
     return "running" if run.start_time else "queued"
 
 
-def task_states(run: Any, prefix: str) -> dict[str, str]:
-    """The latest state of each task whose name starts so. Prefect names a task run `<task>-<3 hex>`."""
+def task_state(run: Any, name: str) -> str | None:
     with get_client(sync_client=True) as client:
-        found = all_pages(
+        similar = all_pages(
             client.read_task_runs,
             flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}),
-            task_run_filter=TaskRunFilter.model_validate({"name": {"like_": prefix}}),
+            task_run_filter=TaskRunFilter.model_validate({"name": {"like_": name}}),
         )
-        in_order = sorted(
-            (each for each in found if each.name.startswith(prefix)), key=lambda each: each.state.timestamp
-        )
-    return {re.sub(r"-[0-9a-f]{3}$", "", each.name): airflow_state(each) for each in in_order}
+        # Prefect names a task run `<task>-<3 hex>`. A rescheduled wait has one for each check.
+        tries = [each for each in similar if re.fullmatch(re.escape(name) + "(-[0-9a-f]{3})?", each.name)]
+    if tries:
+        return airflow_state(max(tries, key=lambda each: each.state.timestamp))
+    # Task runs reach the server a moment late. After that, one that is missing never started.
+    settled = run.end_time and datetime.now(UTC) - run.end_time > timedelta(seconds=30)
+    return "upstream_failed" if settled and not run.state.is_completed() else None
 
 
 def upstream_states(run: Any, tasks: Sequence[str] | None, group: str | None) -> list[str | None]:
     if run is None:
         return [None]
-    if not (tasks or group):
+    if group:
+        groups: Any = read_flow_run_input("task-groups", run.id) or {}
+        tasks = groups.get(group)
+    elif not tasks:
         return [airflow_state(run).replace("skipped", "success")]
-    # Task runs reach the server a moment late. After that, one that is missing never started.
-    settled = run.end_time and datetime.now(UTC) - run.end_time > timedelta(seconds=30)
-    missing = "upstream_failed" if settled and not run.state.is_completed() else None
-    if tasks:
-        return [task_states(run, name).get(name, missing) for name in tasks]
-    # Only a finished run shows that the group has no further task to come.
-    return [*task_states(run, f"{group}.").values(), *([] if settled else [None])] or [missing]
+    return [task_state(run, name) for name in tasks] if tasks else [None]
 
 
 def upstream_done(
@@ -71,10 +74,12 @@ def upstream_done(
     allowed_states: Collection[str] | None = None,
     failed_states: Collection[str] | None = None,
     skipped_states: Collection[str] | None = None,
+    data_intervals: bool = False,
 ) -> bool:
     """Whether the flow, or its tasks, reached an allowed state for every one of these dates."""
     wanted = [in_utc(date) for date in (dates if isinstance(dates, list) else [dates])]
-    states = [state for date in wanted for state in upstream_states(run_for(flow_name, date), tasks, group)]
+    runs = [run_for(flow_name, date, data_intervals) for date in wanted]
+    states = [state for run in runs for state in upstream_states(run, tasks, group)]
     report = f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}: {states}"
     logging.getLogger("prefect.sensor").info(report)
     if any(state in (failed_states or ()) for state in states):
@@ -87,7 +92,7 @@ def upstream_done(
 def run_upstream(flow_name: str, dates: datetime | list[datetime], *, timeout: timedelta) -> None:
     """Run the upstream deployment for each date that has no run yet. It does not raise on failure."""
     for date in map(in_utc, dates if isinstance(dates, list) else [dates]):
-        if run_for(flow_name, date) is None:
+        if run_for(flow_name, date, data_intervals=True) is None:
             run_deployment(
                 f"{flow_name}/{flow_name}",
                 parameters={"logical_date": date.isoformat()},

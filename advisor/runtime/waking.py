@@ -45,18 +45,24 @@ def wake_parked_runs(flow_name: str) -> None:
         time.sleep(2)
 
 
+def period_of(run: Any, current: datetime) -> Any:
+    """A run that has yet to record its date was given one by its upstream, or is for the current period."""
+    if logical_date_of(run) or run.state.is_final():
+        return logical_date_of(run)
+    if upstream_date := run.parameters.get("upstream_date"):
+        return datetime.fromisoformat(upstream_date) + timedelta(seconds=float(run.parameters["lag_seconds"]))
+    return current
+
+
 def earlier_run_has(logical_date: datetime) -> bool:
     """Whether an earlier run has this period in hand. If that one is parked, it is woken."""
     runs = runs_since(flow_run.flow_name, logical_date)
     created = next(run.created for run in runs if str(run.id) == flow_run.id)
     for run in runs:
         gave_up = run.state_name in ("Duplicate", "Failed", "TimedOut", "Crashed", "Cancelled")
-        if run.created < created and not gave_up:
-            # A run that has yet to record its date was made moments before this one.
-            date = logical_date_of(run) or (None if run.state.is_final() else logical_date)
-            if date == logical_date:
-                bring_forward(run)
-                return True
+        if run.created < created and not gave_up and period_of(run, logical_date) == logical_date:
+            bring_forward(run)
+            return True
     return False
 
 

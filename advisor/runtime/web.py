@@ -31,7 +31,7 @@ def http_request(
     url = (host if "://" in host else f"{connection.schema or 'http'}://{host}") + port
     if endpoint:
         url += endpoint if url.endswith("/") or endpoint.startswith("/") else f"/{endpoint}"
-    login = (connection.login, connection.password) if connection.login else ()
+    login: Any = (connection.login, connection.password) if connection.login else ()
     session.auth = auth_type(*login) if auth_type else login or None
     session.max_redirects, session.trust_env = options.get("max_redirects", 30), options.get("trust_env", True)
     if method != "HEAD":

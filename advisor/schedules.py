@@ -1,0 +1,125 @@
+"""A DAG's schedule, and which dates Airflow gave its runs."""
+
+from __future__ import annotations
+
+import ast
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from advisor.model import Dag, Finding, Target, Value
+from advisor.values import UNKNOWN, known
+
+PRESETS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@quarterly": "0 0 1 */3 *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+CRON_TIMETABLE = re.compile(r"Cron(Trigger|DataInterval)Timetable\((?:cron=)?('[^']*'|\"[^\"]*\"),\s*timezone=(.*)\)")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    cron: str | None = None
+    every: float | None = None
+    zone: str = "UTC"
+    anchor: datetime = EPOCH
+    data_intervals: bool | None = False  # a run is for the period that has just ended; None: version unknown
+    unreadable: bool = False
+    default_unknown: bool = False  # none is given, and Airflow 2 and 3 disagree on what that means
+    findings: tuple[Finding, ...] = ()
+
+    @property
+    def ticks(self) -> bool:
+        return bool(self.cron or self.every)
+
+    @property
+    def exists(self) -> bool:
+        return self.ticks or self.unreadable or self.default_unknown
+
+
+def schedule_of(dag: Dag, target: Target) -> Schedule:
+    if dag.bare:
+        return Schedule()
+    airflow_2 = target.airflow_before(3)
+    intervals = True if airflow_2 or target.data_intervals else None if target.airflow is None else False
+    given = dag.arguments.get("schedule")
+    if given is None and not airflow_2:
+        return Schedule(default_unknown=target.airflow is None)
+    schedule = ticks_of(given, intervals) if given else Schedule(every=86400, data_intervals=True)
+    if not schedule.ticks:
+        return schedule
+    schedule = placed_in_time(schedule, dag, catchup=catches_up(dag, target))
+    return replace(schedule, findings=(*schedule.findings, *limits_in_time(dag, target)))
+
+
+def ticks_of(given: Value, intervals: bool | None) -> Schedule:
+    value, zone = known(given), "UTC"
+    if value is None or value == []:
+        return Schedule()
+    if given.kind == "duration" and value.total_seconds() > 0:
+        return Schedule(every=value.total_seconds(), data_intervals=intervals)
+    timetable = CRON_TIMETABLE.fullmatch(" ".join(given.code.split()))
+    if timetable and (named := re.fullmatch(r"""(?:[\w.]+\()?['"]([\w/+-]+)['"]\)?,? ?""", timetable[3])):
+        value, zone, intervals = ast.literal_eval(timetable[2]), named[1], timetable[1] == "DataInterval"
+    if value == "@once":
+        message = "`@once` has no schedule in Prefect: start the one run by hand, with its `logical_date`."
+        return Schedule(findings=(Finding("info", message, given.line),))
+    if isinstance(value, str) and is_cron(cron := PRESETS.get(value, " ".join(value.split()))):
+        return Schedule(cron=cron, zone=zone if timetable else "", data_intervals=intervals)
+    message = (
+        f"The schedule `{given.source or given.code}` is not a cron line or an interval that the source settles, "
+        "so the deployment has none. Add a schedule or a trigger to prefect.yaml."
+    )
+    return Schedule(unreadable=True, data_intervals=intervals, findings=(Finding("review", message, given.line),))
+
+
+def is_cron(text: str) -> bool:
+    if len(text.split()) != 5 or re.search(r"\b[RH]\b", text, re.IGNORECASE):
+        return False
+    from croniter import croniter
+
+    return bool(croniter.is_valid(text))
+
+
+def placed_in_time(schedule: Schedule, dag: Dag, *, catchup: bool) -> Schedule:
+    """The start date gives a cron line its zone, and an interval its first tick."""
+    given = dag.arguments.get("start_date")
+    start = known(given) if given else None
+    if not given or not isinstance(start, datetime):
+        doubtful = (
+            given and start is UNKNOWN and not re.search(r"days_ago\(|(now|today)\((['\"]UTC['\"])?\)", given.code)
+        )
+        message = "`start_date` could not be read, so the schedule is taken to be in UTC. Check its time zone."
+        findings = (Finding("review", message, given.line),) if given and doubtful else ()
+        return replace(schedule, zone=schedule.zone or "UTC", findings=findings)
+    if schedule.every:
+        return replace(schedule, anchor=start.replace(tzinfo=start.tzinfo or UTC).astimezone(UTC) if catchup else EPOCH)
+    hours = offset.total_seconds() / 3600 if (offset := start.utcoffset()) else 0
+    if not given.zone and hours != int(hours):
+        message = "Prefect needs a named time zone, not an offset. The schedule is in UTC until you set one."
+        return replace(schedule, zone="UTC", findings=(Finding("review", message, given.line),))
+    return replace(schedule, zone=schedule.zone or given.zone or (f"Etc/GMT{-int(hours):+}" if hours else "UTC"))
+
+
+def catches_up(dag: Dag, target: Target) -> bool:
+    given = dag.arguments.get("catchup")
+    return bool(known(given)) if given else target.airflow_before(3)
+
+
+def limits_in_time(dag: Dag, target: Target) -> list[Finding]:
+    findings = []
+    if catches_up(dag, target):
+        message = (
+            "This DAG has `catchup` on. Prefect runs every tick from the deployment on, late ones included. "
+            "For a date before that, start a run with its `logical_date`."
+        )
+        findings.append(Finding("info", message, dag.line))
+    if (end := dag.arguments.get("end_date")) and known(end) is not None:
+        findings.append(Finding("review", "Prefect has no `end_date`: pause the schedule on that day.", end.line))
+    return findings

@@ -1,0 +1,21 @@
+"""The arguments that all the sensors of one cloud share."""
+
+from advisor.sensors.call import Call, called
+
+AWS_TEMPLATED = ("aws_conn_id", "region_name", "verify")
+
+
+def aws_client(call: Call, service: str) -> str:
+    if "aws_conn_id" in call.task.arguments and call.value("aws_conn_id") is None:
+        call.changed("aws_conn_id", "No block: boto3 finds the worker's own credentials.")
+        block = "None"
+    else:
+        block = call.block("aws", "aws_conn_id", "aws_default")
+    config = [f"config=aws_config({call.code('botocore_config')})"] if call.value("botocore_config") else []
+    return called("aws_client", block, repr(service), *call.keywords("region_name", "verify"), *config)
+
+
+def gcs_client(call: Call, conn_argument: str = "google_cloud_conn_id") -> str:
+    block = call.block("gcp", conn_argument, "google_cloud_default")
+    chain = call.use("impersonation_chain")
+    return called("gcs_client_as", block, chain.code) if chain else called("gcs_client", block)

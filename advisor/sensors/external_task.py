@@ -1,0 +1,122 @@
+"""ExternalTaskSensor: the upstream run whose logical date equals ours, less a delta."""
+
+from advisor.naming import prefect_name
+from advisor.sensors.alignment import report_misalignment
+from advisor.sensors.call import Call, called
+from advisor.sensors.context import as_dict, context_entries, context_for
+from advisor.sensors.family import Check, EventSource, Family
+from advisor.sensors.resources import literal_start
+from advisor.values import UNKNOWN, known, seconds_of
+
+STATE_LISTS = ("allowed_states", "failed_states", "skipped_states")
+EVENTS = {
+    "success": ["Completed"],
+    "failed": ["Failed", "Crashed", "TimedOut", "Cancelled"],
+    "skipped": ["Skipped"],
+    "upstream_failed": ["UpstreamFailed"],
+}
+
+
+def check(call: Call) -> Check:
+    upstream = call.required("external_dag_id")
+    options = call.keywords(*STATE_LISTS, tasks="external_task_ids", group="external_task_group_id")
+    if (task := call.use("external_task_id")) and known(task) != "":
+        optional = task.kind == "code" and task is call.task.arguments["external_task_id"]
+        tasks = f"[name for name in [{task.code}] if name]" if optional else f"[{task.code}]"
+        options = [f"tasks={tasks}", *(option for option in options if not option.startswith("tasks="))]
+    if call.around.schedule.data_intervals:
+        options.append("data_intervals=True")
+    report_differences(call)
+    report_misalignment(call, lag(call))
+    test = called("upstream_done", upstream, dates(call), *options)
+    return Check(test, repr("The upstream run has not got there yet"), skips=bool(call.value("skipped_states")))
+
+
+def dates(call: Call) -> str:
+    if delta := call.use("execution_delta"):
+        if call.value("execution_date_fn"):
+            call.manual("Airflow rejects `execution_delta` together with `execution_date_fn`.", "execution_date_fn")
+        return f"logical_date - ({delta.code}{'' if delta.kind == 'duration' else ' or timedelta()'})"
+    if not (function := call.use("execution_date_fn")):
+        return "logical_date"
+    passed = context_for(call, function, 1)
+    passed = {key: code for key, code in passed.items() if key not in ("execution_date", "logical_date")}
+    signature = function.signature
+    if signature and (
+        "context" in signature.parameters[1:] or (signature.any_keywords and "context" in function.words)
+    ):
+        passed["context"] = as_dict(context_entries(call, function))
+    return called(f"({function.code})", "logical_date", *(f"{key}={code}" for key, code in passed.items()))
+
+
+def report_differences(call: Call) -> None:
+    call.info(
+        "This waits for the upstream run with exactly that logical date, not for the latest one. Deploy the upstream "
+        "DAG's whole flow, which records its date, and give runs started by hand the same `logical_date`."
+    )
+    call.dropped("poll_interval", "It applied only while deferred. `poke_interval` sets the pace.")
+    for name in STATE_LISTS:
+        states = call.known(name, [])
+        if isinstance(states, list) and (odd := set(map(str, states)) - {*EVENTS, "running", "removed", "None"}):
+            call.review(f"Prefect has no exact match for the state `{min(odd)}`.", name)
+    if call.peek("check_existence") and call.around.target.airflow_before(3):
+        dag_id, task = call.peek("external_dag_id"), call.peek("external_task_id")
+        upstream = call.around.others.get(dag_id) if isinstance(dag_id, str) else None
+        if upstream is None or (task and all(each.task_id != task for each in upstream.tasks)):
+            message = "Airflow failed at once if the upstream did not exist. Here a wrong name waits until the timeout."
+            call.review(message, "check_existence")
+    if "check_existence" not in call.fates:
+        call.dropped("check_existence", "The upstream is in the upload, or this Airflow version ignores the setting.")
+    if call.peek("deferrable") and call.around.target.airflow_before(3):
+        call.review("Deferred on Airflow 2, this obeyed `execution_timeout` and not `timeout`. Here both apply.")
+
+
+def lag(call: Call) -> float | None:
+    if call.value("execution_date_fn"):
+        return None
+    return seconds_of(delta) if (delta := call.value("execution_delta")) else 0
+
+
+def event(call: Call) -> EventSource | None:
+    if not (upstream := call.value("external_dag_id")):
+        return None
+    start, exact = literal_start(upstream)
+    listed = [call.peek(name) or () for name in STATE_LISTS]
+    states = {"success", *(state for each in listed for state in (each if isinstance(each, list | tuple) else EVENTS))}
+    several, single = call.value("external_task_ids"), call.value("external_task_id")
+    tasks = [single] if single else list(several.items or [several]) if several else []
+    names = [f"{prefect_name(name)}-*" if whole else "*" for name, whole in map(literal_start, tasks)]
+    names = ["*"] if call.value("external_task_group_id") else names
+    states |= set() if names else {"skipped"}  # a run in which every task skipped succeeded on Airflow
+    ends = [end for state, ends in EVENTS.items() if state in states for end in ends]
+    return EventSource(
+        "upstream",
+        tuple(f"prefect.{'task' if names else 'flow'}-run.{end}" for end in ends),
+        {"prefect.resource.name": names} if names else {},
+        flow=(prefect_name(start) if start else "") + ("" if exact else "*"),
+        lag=lag(call) if known(upstream) is not UNKNOWN else None,
+    )
+
+
+def orchestrate(call: Call, timeout: str) -> str:
+    return called("run_upstream", call.code("external_dag_id"), dates(call), f"timeout={timeout}")
+
+
+EXTERNAL_TASK = Family(
+    "ExternalTaskSensor",
+    check,
+    templated=("external_dag_id", "external_task_id", "external_task_ids", "external_task_group_id"),
+    event=event,
+    orchestrate=orchestrate,
+    example="""with DAG("daily_report", start_date=datetime(2024, 1, 1), schedule_interval="0 6 * * *"):
+    ledger_closed = ExternalTaskSensor(
+        task_id="ledger_closed",
+        external_dag_id="ledger",
+        external_task_id="close",
+        execution_delta=timedelta(hours=2),
+        mode="reschedule",
+        timeout=7200,
+    )
+    ledger_closed >> BashOperator(task_id="report", bash_command="echo {{ ds }}")
+""",
+)

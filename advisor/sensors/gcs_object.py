@@ -1,0 +1,42 @@
+"""GCSObjectExistenceSensor: by exact name, or by a glob that the server matches."""
+
+from advisor.sensors.call import Call, called
+from advisor.sensors.clients import gcs_client
+from advisor.sensors.family import Check, EventSource, Family
+from advisor.sensors.resources import bucket_and_prefix, object_pattern
+
+
+def check(call: Call) -> Check:
+    bucket, name = call.required("bucket"), call.required("object")
+    gcs = call.local("gcs")
+    if call.flag("use_glob"):
+        call.dropped("retry", "Airflow ignores it with `use_glob`.")
+        test = called("gcs_glob_exists", gcs, bucket, name)
+    else:
+        test = called("gcs_object_exists", gcs, bucket, name, *call.keywords("retry"))
+    return Check(test, name, (f"{gcs} = {gcs_client(call)}",), gives="result")
+
+
+def event(call: Call) -> EventSource | None:
+    if not (name := call.value("object")):
+        return None
+    patterns = [object_pattern("gs", call.value("bucket"), name)]
+    bucket, prefix = bucket_and_prefix(patterns)
+    return EventSource("gcs", ("gcs.object.created",), {"prefect.resource.id": patterns}, bucket=bucket, prefix=prefix)
+
+
+GCS_OBJECT = Family(
+    "GCSObjectExistenceSensor",
+    check,
+    templated=("bucket", "object", "google_cloud_conn_id", "impersonation_chain"),
+    event=event,
+    example="""GCSObjectExistenceSensor(
+    task_id="stock_landed",
+    bucket="landing",
+    object="stock/day.parquet",
+    mode="reschedule",
+    poke_interval=300,
+    timeout=6 * 3600,
+)
+""",
+)

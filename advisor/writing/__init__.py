@@ -1,0 +1,1 @@
+"""Decisions -> flows, prefect.yaml, set-up scripts and the export."""

@@ -1,0 +1,45 @@
+"""Differences that come from a sensor's place in its flow rather than from its own arguments."""
+
+from advisor.model import Finding
+from advisor.values import UNKNOWN, known
+from advisor.writing.functions import DATE_NAMES, TaskFunction
+from advisor.writing.plan import Plan
+
+
+def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
+    if (sensor := plan.sensors.get(function.key)) is None:
+        return []
+    task, arguments = function.call.task, plan.dag.arguments
+    patterns = [each.decision.pattern for each in plan.sensors.values()]
+    found = []
+
+    def review(message: str, line: int | None = task.line) -> None:
+        found.append(Finding("review", message, line))
+
+    if "suspend" in patterns and (function.parks or patterns.count("suspend") > 1):
+        review("A suspended run does nothing else, so this step is held up while another one waits for its answer.")
+    if (limit := arguments.get("dagrun_timeout")) and known(limit) is not None:
+        leaves = any(each in patterns for each in ("suspend", "reschedule", "event"))
+        if leaves or known(limit) is UNKNOWN:
+            review("`dagrun_timeout` is not applied to this flow. The sensor's own timeout still is.", limit.line)
+    if (limit := arguments.get("max_active_runs")) and known(limit) is UNKNOWN:
+        review("`max_active_runs` could not be read. Set `concurrency_limit` in prefect.yaml.", limit.line)
+    by_arrival = sensor.decision.event_form == "start" and sensor.event.kind != "upstream"
+    if by_arrival and not plan.schedule.ticks and DATE_NAMES.intersection(function.parameters):
+        review("A run that an event starts is dated by the day of its arrival, in UTC, and a day's work is done once.")
+    if task.only_if:
+        review(
+            f"The flow tests `{task.only_if.source or task.only_if.code}` as it runs. Check the order around this task."
+        )
+    if sensor.decision.event_form == "wake" and not plan.schedule.exists:
+        found.append(
+            Finding("info", "The event only wakes a run that is waiting. Something else has to start it.", task.line)
+        )
+    for key in sorted(function.call.pulls & plan.tasks.keys()):
+        if plan.function(key).placeholder:
+            found.append(
+                Finding("info", f"This reads the result of `{key}`, which has to be filled in first.", task.line)
+            )
+    if missing := sorted(function.call.pulls - plan.tasks.keys()):
+        review(f"This reads the result of `{missing[0]}`, which is not in the source. Add that task, or it gets None.")
+    return found

@@ -1,0 +1,138 @@
+"""A DAG's tasks as functions, each sensor with its decision."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from advisor import guide
+from advisor.lifting import reserved_names
+from advisor.model import RUN_NAMES, Answers, Dag, Decision, EventForm, Finding, Target, Task
+from advisor.naming import identifier, prefect_name, unused_name
+from advisor.schedules import schedule_of
+from advisor.sensors import family_for
+from advisor.sensors.call import Call, Surroundings
+from advisor.sensors.family import EventSource
+from advisor.writing import operators
+from advisor.writing.dates import moved_cron
+from advisor.writing.functions import Naming, TaskFunction
+from advisor.writing.waits import Wait, read_wait, sensor_function
+
+
+@dataclass(frozen=True)
+class PlannedSensor:
+    function: TaskFunction
+    wait: Wait
+    decision: Decision
+    event: EventSource
+    new_cron: str | None
+
+
+class Plan:
+    """Sensors are planned at once, since one's choice can limit another's. Other tasks wait to be asked for."""
+
+    def __init__(
+        self, dag: Dag, answers: Mapping[str, Answers], target: Target, others: Mapping[str, Dag], name: str
+    ) -> None:
+        self.dag, self.target, self.name = dag, target, name
+        self.schedule = schedule_of(dag, target)
+        self.around = Surroundings(dag, target, self.schedule, others, {each.name: each for each in dag.definitions})
+        self.tasks = {task.key: task for task in dag.tasks}
+        self.order, self.cyclic = in_order(dag)
+        self.roots = [task.key for task in dag.tasks if not task.upstream]
+        self.taken = {*reserved_names(), *RUN_NAMES, *self.around.definitions, *dag.unknowns}
+        self.taken.update(name for task in dag.tasks for repeat in task.repeats for name in repeat.names)
+        functions = {task.key: unused_name(function_name(task), self.taken, "task") for task in dag.tasks}
+        self.flow_function = unused_name(identifier(name, "flow"), self.taken, "flow")
+        self.wake_function = unused_name(f"wake_{self.flow_function}", self.taken, "flow")
+        pulled = {key: f"{function.removesuffix('_task')}_result" for key, function in functions.items()}
+        single = {key: name for key, name in pulled.items() if not self.tasks[key].repeats}
+        self.naming = Naming(functions, {key: unused_name(name, self.taken, "value") for key, name in single.items()})
+        self.functions: dict[str, TaskFunction] = {}
+        self.sensors: dict[str, PlannedSensor] = {}
+        for sensor in dag.sensors:
+            self.sensors[sensor.key] = self.plan_sensor(sensor, answers.get(sensor.key) or Answers())
+            self.functions[sensor.key] = self.sensors[sensor.key].function
+
+    def function(self, key: str) -> TaskFunction:
+        if key not in self.functions:
+            self.functions[key] = operators.operator_function(
+                self.call(self.tasks[key], operators.TEMPLATED), self.naming
+            )
+        return self.functions[key]
+
+    def call(self, task: Task, templated: tuple[str, ...], answers: Answers | None = None) -> Call:
+        call = Call(task, self.around, templated, answers or Answers(), list(task.findings))
+        for value in (*(repeat.over for repeat in task.repeats), *filter(None, [task.only_if])):
+            call.adopt(value)
+            call.findings += [finding for each in self.around.closure(value.names) for finding in each.findings]
+            if "xcom" in value.names:
+                call.manual("This task is mapped over another task's result. Call it with `.map()` on that result.")
+        return call
+
+    def plan_sensor(self, sensor: Task, answers: Answers) -> PlannedSensor:
+        family = family_for(sensor)
+        call = self.call(sensor, family.templated, answers)
+        call.findings += [*self.dag.findings, *self.schedule.findings]
+        if self.schedule.default_unknown:
+            call.ask_for_version("This DAG names no schedule: Airflow 2 ran it daily, and Airflow 3 never.")
+        if self.cyclic:
+            call.findings.append(
+                Finding("manual", "The DAG's tasks form a cycle, which Airflow rejects.", self.dag.line)
+            )
+        check, wait = family.check(call), read_wait(call, family)
+        on_prefect = not answers.upstream_on_airflow
+        event = (family.event(call) if family.event and on_prefect else None) or self.own_event(sensor)
+        alone = self.roots == [sensor.key] and not (sensor.repeats or sensor.only_if)
+        clock = family.clock(call) if family.clock and alone else None
+        new_cron = moved_cron(self.schedule, clock, bare=self.dag.bare, timeout=wait.timeout) if clock else None
+        facts = guide.Facts(
+            line=sensor.line,
+            timeout=wait.timeout,
+            timeout_line=call.line_of("timeout") if call.value("timeout") else None,
+            mode=wait.mode,
+            mode_line=call.line_of(wait.mode_argument),
+            human=family.human,
+            upstream_flow=event.kind == "upstream",
+            stateful=bool(check.state),
+            event_forms=self.event_forms(sensor, event),
+            new_cron=new_cron,
+        )
+        decision = guide.decide(facts, answers)
+        if decision.event_form == "start" and self.schedule.exists:
+            call.review("Events start this flow in place of its schedule, so runs follow arrivals and not dates.")
+        if decision.pattern == "schedule" and self.dag.bare:
+            call.review("There is no DAG here, so the schedule is taken to be daily. Paste the DAG to get its own.")
+        function = sensor_function(call, family, check, wait, decision, self.naming)
+        return PlannedSensor(function, wait, decision, event, new_cron)
+
+    def own_event(self, sensor: Task) -> EventSource:
+        resource = f"sensor.{self.name}.{prefect_name(sensor.key)}"
+        return EventSource("custom", ("sensor.ready",), {"prefect.resource.id": [resource]})
+
+    def event_forms(self, sensor: Task, event: EventSource) -> tuple[EventForm, ...]:
+        """Several events may start one flow only if each names the date, so that the work is done once."""
+        starters = [each.event for each in self.sensors.values() if each.decision.event_form == "start"]
+        dated = all(each.kind == "upstream" for each in (event, *starters))
+        if sensor.upstream or sensor.repeats or sensor.only_if or event.lag is None or (starters and not dated):
+            return ("wake",)
+        return ("wake", "start") if self.schedule.exists else ("start", "wake")
+
+
+def function_name(task: Task) -> str:
+    name = identifier(task.key)
+    waits_already = any(word in name for word in ("wait", "sensor", "sense", "check", "poll", "approv"))
+    return f"wait_for_{name}" if task.is_sensor and not waits_already else name
+
+
+def in_order(dag: Dag) -> tuple[list[str], bool]:
+    """Task keys as written, but each after its upstreams; and whether a cycle made that impossible."""
+    written = {task.key: position for position, task in enumerate(dag.tasks)}
+    if all(written.get(key, -1) < written[task.key] for task in dag.tasks for key in task.upstream):
+        return list(written), False
+    try:
+        ordered = TopologicalSorter({task.key: task.upstream for task in dag.tasks}).static_order()
+        return [key for key in ordered if key in written], False
+    except CycleError:
+        return list(written), True

@@ -1,0 +1,1 @@
+"""Scripts that users run on their own machines. The engine reads them as text."""

@@ -1,0 +1,236 @@
+"""A sensor's check, wrapped in the wait that its pattern calls for."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from advisor.durations import in_words
+from advisor.model import Decision
+from advisor.sensors.call import Call, called
+from advisor.sensors.family import Check, Family
+from advisor.writing import settings
+from advisor.writing.functions import Naming, TaskFunction, define, examine, indented, names_in, refusal, run_time_names
+
+# Each retry writes rows to Prefect's database; a loop writes none.
+MOST_RETRIES = 1_000
+NO_DEADLINE = 36500 * 86400
+
+
+@dataclass(frozen=True)
+class Wait:
+    """The base sensor's arguments. Durations are code, with their seconds where known."""
+
+    every: str
+    interval: float | None
+    until: str
+    timeout: float | None
+    mode: Literal["poke", "reschedule", "deferrable"]
+    mode_argument: str | None
+    soft_fail: bool
+    guards: tuple[str, ...]  # wrappers of the check, outermost first
+    backoff: bool
+
+
+def read_wait(call: Call, family: Family) -> Wait:
+    every, interval = call.duration(family.interval_argument, family.poke_interval)
+    if not family.has_deadline:
+        call.dropped("timeout", f"{family.name} ignores it.")
+    until, timeout = call.duration("timeout" if family.has_deadline else "", family.timeout)
+    deferred = family.deferrable or call.known("deferrable") not in (None, False)
+    rescheduled = call.known("mode") == "reschedule"
+    soft_fail, never_fail = call.flag("soft_fail"), call.flag("never_fail")
+    if soft_fail and never_fail:
+        call.manual("Airflow rejects `soft_fail` together with `never_fail`.", "never_fail")
+    return Wait(
+        every,
+        interval,
+        until if family.has_deadline else "timedelta.max",
+        timeout if family.has_deadline else NO_DEADLINE,
+        "deferrable" if deferred else "reschedule" if rescheduled else "poke",
+        "deferrable" if deferred else "mode",
+        soft_fail,
+        ("never_fail",) * never_fail + ("silent_fail",) * call.flag("silent_fail"),
+        call.flag("exponential_backoff"),
+    )
+
+
+def report_differences(call: Call, wait: Wait, parks: bool) -> None:
+    target = call.around.target
+    for name in ("mode", "deferrable"):
+        call.changed(name, "The run leaves its worker between checks." if parks else "The task keeps its worker.")
+    if wait.soft_fail:
+        call.changed("soft_fail", "A timeout ends the task as Skipped. An error still fails it.")
+        if target.airflow_before(2, 10):
+            call.review("Some releases before 2.10 skipped on any error. Here only a timeout skips.", "soft_fail")
+    if wait.mode == "deferrable" and (wait.soft_fail or wait.guards):
+        call.review("Once deferred, Airflow treated errors and timeouts differently. This follows the poking sensor.")
+    if settings.has_retries(call):
+        call.changed("retries", "Retries errors in a check. A timeout is never retried.")
+        if target.airflow_before(2, 2):
+            call.review("Before 2.2, Airflow retried a timeout too, so the whole wait is now shorter.", "retries")
+        elif wait.mode == "deferrable" and call.before_airflow_3("Airflow 2 retries a deferred timeout; 3 does not."):
+            call.review("Airflow 2 retried a timeout while deferred. Here a timeout is final.", "retries")
+    if call.value("execution_timeout"):
+        if not call.value("timeout"):
+            scope = "each check" if wait.mode == "reschedule" else "each try"
+            call.info(
+                f"`execution_timeout` limits {scope}. The wait's own timeout is Airflow's 7 days.", "execution_timeout"
+            )
+        if wait.soft_fail or "never_fail" in wait.guards:
+            call.review("If `execution_timeout` ran out in mid-check Airflow skipped. Here it always fails the try.")
+
+
+def sensor_function(
+    call: Call, family: Family, check: Check, wait: Wait, decision: Decision, naming: Naming
+) -> TaskFunction:
+    function = TaskFunction(call, naming.functions[call.task.key], parks=decision.pattern in ("reschedule", "event"))
+    function.settings = settings.graph_settings(call)
+    function.returns = check.gives != "nothing"
+    report_differences(call, wait, function.parks)
+    first = opening(function, family, check, wait, decision)
+    names = names_in([*first, *check.state, *check.setup, check.test, wait.every, wait.until])
+    skipped_by = ["Skip"] * (examine(call, names) or check.skips or "never_fail" in wait.guards)
+    skipped_by += ["Fatal"] * wait.soft_fail
+    if check.gives == "nothing" and any(each.name == "PokeReturnValue" for each in call.around.closure(names)):
+        check = Check(check.test, check.what, check.setup, check.state, "poke_value", check.skips)
+        function.returns = True
+    function.can_skip = bool(skipped_by or check.after)
+    options: list[str]
+    inner: list[str]
+    if check.form:
+        options, inner, body = settings.retry_options(call), [], [*check.setup, f"return {check.test}"]
+    elif function.parks:
+        options, inner, body = parked(function, check, wait, decision)
+    elif checks := retries_needed(call, check, wait, decision):
+        options, inner, body = retried(call, check, wait, checks - 1)
+    else:
+        options, inner, body = looped(call, check, wait)
+    decorators = [
+        settings.task_decorator(call, *options),
+        *[called("skips_on", *skipped_by)] * bool(skipped_by),
+        *inner,
+    ]
+    settings.account_for_the_rest(call)
+    asked = [f"answer: {check.form or 'Approval'}"] if decision.pattern == "suspend" else []
+    return define(function, naming, decorators, [*refusal(call), *first, *body], *asked)
+
+
+def opening(function: TaskFunction, family: Family, check: Check, wait: Wait, decision: Decision) -> list[str]:
+    """What happens before the first check."""
+    call = function.call
+    if decision.pattern == "orchestrate" and family.orchestrate:
+        call.review(
+            "This flow now starts the upstream when it has no run for the date. Take the upstream's schedule off."
+        )
+        return [family.orchestrate(call, wait.until)]
+    if decision.pattern != "suspend":
+        return []
+    patience = wait.until if family.has_deadline else "timedelta(days=36500)"
+    key = repr(function.name.replace("_", "-"))
+    function.settings["asks"] = f"partial(ask, {check.form or 'Approval'}, key={key}, timeout={patience})"
+    if check.after:
+        function.settings["skips"] = check.after
+    if check.form:
+        return []
+    limit = "the sensor's timeout" if wait.timeout is None else in_words(wait.timeout)
+    call.review(
+        f"The run now waits for a person, and fails on a rejection or with no answer in {limit}. "
+        "After an approval it checks the condition as the sensor did."
+    )
+    return ["require(answer)"]
+
+
+def retries_needed(call: Call, check: Check, wait: Wait, decision: Decision) -> int | None:
+    """Airflow's number of checks, if Prefect's one retry counter is free to count them."""
+    plain = not (check.state or check.skips or wait.soft_fail or wait.guards or wait.backoff)
+    if not plain or check.gives == "poke_value" or decision.pattern not in ("poll", "schedule"):
+        return None
+    if settings.has_retries(call) or call.value("execution_timeout") or not wait.interval or wait.timeout is None:
+        return None
+    retries = math.ceil(round(wait.timeout / wait.interval, 9))
+    return retries + 1 if retries <= MOST_RETRIES else None
+
+
+Parts = tuple[list[str], list[str], list[str]]  # options of @task, inner decorators, body
+
+
+def retried(call: Call, check: Check, wait: Wait, retries: int) -> Parts:
+    call.changed("poke_interval", "`retry_delay_seconds`.")
+    call.changed("timeout", f"`retries={retries}`, which gives Airflow's {retries + 1} checks, and a deadline.")
+    options = [
+        f"retries={retries}",
+        f"retry_delay_seconds={wait.interval:.15g}",
+        f"retry_condition_fn=not_ready(timeout={wait.timeout:.15g})",
+    ]
+    unmet = f"    raise NotReady({check.what})"
+    if check.gives == "result":
+        return options, [], [*check.setup, f"poked = {check.test}", "if not poked:", unmet, "return poked"]
+    return options, [], [*check.setup, f"if not ({check.test}):", unmet]
+
+
+def pace(call: Call, wait: Wait) -> str:
+    if not wait.backoff:
+        return wait.every
+    ceiling = [f"max_wait={call.duration('max_wait', 0)[0]}"] if call.value("max_wait") else []
+    return called("backoff", wait.every, f"timeout={wait.until}", *ceiling)
+
+
+def tested(check: Check) -> str:
+    return f"passing_on({check.test})" if check.gives == "result" else check.test
+
+
+def looped(call: Call, check: Check, wait: Wait) -> Parts:
+    every, options = pace(call, wait), settings.retry_options(call)
+    if call.value("execution_timeout") and wait.mode == "reschedule":
+        call.review(
+            "`execution_timeout` limited each check on Airflow. In one long task it is not applied.",
+            "execution_timeout",
+        )
+    elif call.value("execution_timeout"):
+        options += settings.time_limit(call)
+        every = called("cut_off", every, f"after={call.duration('execution_timeout', 0)[0]}")
+    if options and wait.mode == "reschedule" and call.around.target.airflow_before(3) and settings.has_retries(call):
+        call.review(
+            "Airflow 2 kept a rescheduled sensor's deadline across retries. In one long task each retry starts it anew."
+        )
+    if check.setup or wait.guards:
+        poke = [
+            *(f"@{guard}" for guard in wait.guards),
+            "def poke():",
+            *indented([*check.setup, f"return {tested(check)}"]),
+            "",
+        ]
+    else:
+        poke = []
+    polled = called("poll", "poke" if poke else f"lambda: {tested(check)}", f"every={every}", f"timeout={wait.until}")
+    return options, [], [*check.state, *poke, polled if check.gives == "nothing" else f"return {polled}"]
+
+
+def parked(function: TaskFunction, check: Check, wait: Wait, decision: Decision) -> Parts:
+    call = function.call
+    every = pace(call, wait)
+    if decision.event_form == "wake":
+        every = called("sparse", wait.every, f"timeout={wait.until}")
+        function.settings["on_event"] = "True"
+        call.changed("poke_interval", "The event brings the check. Without one it runs hourly, and at the deadline.")
+    options = [f"every={every}", f"timeout={wait.until}"]
+    if settings.has_retries(call):
+        options += [f"retries={call.code('retries')}", f"retry_delay={call.duration('retry_delay', 300)[0]}"]
+        if wait.mode != "reschedule" or keeps_no_deadline(call):
+            options.append("retry_restarts_timeout=True")
+    limit = settings.time_limit(call)
+    if limit and wait.mode != "reschedule":  # in that mode Airflow applied it only to each check
+        options.append(f"try_timeout={call.duration('execution_timeout', 0)[0]}")
+    inner = [called("rescheduled", *options), *wait.guards]
+    body = [*check.setup, f"return {tested(check)}"]
+    if not run_time_names(call, names_in(inner)):
+        return limit, inner, body
+    return limit, [], [*(f"@{each}" for each in inner), "def poke():", *indented(body), "", "return poke()"]
+
+
+def keeps_no_deadline(call: Call) -> bool:
+    return not call.before_airflow_3(
+        "After an error, Airflow 2 keeps a rescheduled sensor's deadline; 3 starts it anew."
+    )

@@ -1,0 +1,82 @@
+"""`sensor-advisor convert`."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from msgspec.structs import replace
+
+from advisor.convert import Conversion, conversions
+from advisor.limits import SOURCE_BYTES, Refused
+from advisor.model import READING_FORMAT, Answers, ReadError, Reading, Target
+from advisor.reading import intake, pool
+from advisor.report import report
+from advisor.writing.export import export
+from advisor.writing.folder import write_export
+
+Ranked = Sequence[tuple[Conversion, str]]
+
+
+def convert(options: Namespace) -> int:
+    reading = read(options)
+    target = Target(
+        options.prefect, options.airflow, options.data_intervals, options.work_pool, options.repository, options.branch
+    )
+    given = Answers(pattern=options.pattern, **dict(options.answer))
+    converted = conversions(reading, {dag.sensor_key(sensor): given for dag, sensor in reading.sensors()}, target)
+    ranked = [(conversion, key) for conversion in converted for key in conversion.plan.sensors]
+    if options.out and converted:
+        reading = replace(reading, errors=(*reading.errors, *write(converted, reading, options)))
+    if options.json:
+        print(json.dumps(report(reading, ranked), indent=2))
+    else:
+        describe(reading, ranked, with_code=len(ranked) == 1 and not options.out)
+    return 1 if reading.errors else 0
+
+
+def read(options: Namespace) -> Reading:
+    try:
+        with TemporaryDirectory() as folder:
+            piped = Path(folder, "stdin.py")
+            if Path("-") in options.paths:
+                piped.write_bytes(sys.stdin.buffer.read(SOURCE_BYTES + 1))
+            upload = intake.from_paths(piped if path == Path("-") else path for path in options.paths)
+        return pool.read(upload)
+    except Refused as refusal:
+        return Reading(READING_FORMAT, errors=(ReadError(str(options.paths[0]), str(refusal)),))
+
+
+def write(converted: Sequence[Conversion], reading: Reading, options: Namespace) -> list[ReadError]:
+    try:
+        kept = write_export(export(converted, reading.modules), options.out)
+    except (OSError, ValueError) as error:
+        return [ReadError(str(options.out), f"The export could not be written: {error}")]
+    message = "Left as it is, since it was edited or not written by this command. Remove it to get the new one."
+    return [ReadError(str(options.out / name), message) for name in kept]
+
+
+def describe(reading: Reading, ranked: Ranked, *, with_code: bool) -> None:
+    """A lone sensor's code goes to standard output, so that it can be piped; the rest then goes beside it."""
+    lines = [f"{finding.file}: {finding.message}" for finding in reading.findings]
+    for conversion, key in ranked:
+        task, assessment = conversion.plan.tasks[key], conversion.assess(key)
+        lines.append(
+            f"{assessment.status:<7}{assessment.decision.pattern:<12}{task.file}:{task.line}  {key} ({task.class_name})"
+        )
+        lines += [f"{'':7}{each.message}" for each in assessment.findings if each.level != "info"]
+    if not ranked and not reading.errors:
+        lines.append("No sensor was found.")
+    for line in lines:
+        print(printable(line), file=sys.stderr if with_code else sys.stdout)
+    for error in reading.errors:
+        print(printable(f"{error.file}{f':{error.line}' if error.line else ''}: {error.message}"), file=sys.stderr)
+    if with_code:
+        print(ranked[0][0].snippet(ranked[0][1]).code, end="")
+
+
+def printable(text: str) -> str:
+    """A task id must not be able to steer the terminal."""
+    return "".join(character if character.isprintable() else "?" for character in text)
