@@ -17,7 +17,7 @@ def mask(files: Sequence[SourceFile]) -> tuple[tuple[SourceFile, ...], tuple[Fin
     if not any(found):
         return tuple(files), ()
     markers = _Markers(files)
-    for file, secrets in zip(files, found, strict=True):
+    for file, secrets in sorted(zip(files, found, strict=True), key=lambda pair: not is_python(pair[0].path)):
         for secret in secrets:
             markers.name(file.text, secret)
     traced = [value for value in markers.by_value if _is_distinctive(value)][:_MOST_TRACED]

@@ -21,6 +21,8 @@ _GIVEN = re.compile(
     rf"|[\w.]{{0,40}}(?:getenv|\.get)\([^(),]{{1,80}},{_GAP}(?:\w+ ?= ?)?)?" + _STRING_PREFIX
 )
 _DEFAULTED_BY = re.compile(r"(?:getenv|putenv|\.get|\.set|setdefault|add_header)\(\s*(?:key ?= ?)?$")
+_COMPARED = re.compile(r"(?:[=!]=|\bin|\bcase) ?$")
+_KUBERNETES_NAME = re.compile(r"[a-z][a-z3]*(?:[-.][a-z][a-z3]*)+")
 _SECOND_ARGUMENT = re.compile(rf"\s{{0,80}},{_GAP}(?:(?:default(?:_var)?|value|password) ?= ?)?{_STRING_PREFIX}")
 _ADJACENT = re.compile(rf"{_GAP}\+?{_GAP}{_STRING_PREFIX}")
 _LOGIN = re.compile(
@@ -69,6 +71,11 @@ class Finder:
     def _literals(self) -> list[Literal]:
         return list(literals(self.text)) if self.is_python else [Literal(0, len(self.text), "", closed=False)]
 
+    @cached_property
+    def _is_about_kubernetes(self) -> bool:
+        """There, `secret="team-credentials"` gives a Secret's name."""
+        return any(word in self.lowered for word in (b"kubernetes", b"k8s", b"namespace", b"deploy_target"))
+
     def literal_at(self, position: int) -> Literal | None:
         index = bisect_right(self._literals, position, key=lambda literal: literal.start) - 1
         return self._literals[index] if index >= 0 and position < self._literals[index].end else None
@@ -99,19 +106,17 @@ class Finder:
                 after = _NAME_END.match(self.text, position)
                 assert before and after
                 start, end = position - before.end(), after.end()
-                if is_secret_name(self.text[start:end]):
+                if is_secret_name(name := self.text[start:end]) and not MARKER.search(name):
                     yield start, end
 
     def _after_name(self, start: int, end: int) -> Iterator[Found]:
         name = self.text[start:end]
         around = self.literal_at(start)
-        if name == "secret" and "deploy_t" in self.text[max(start - 200, 0) : end + 200]:
-            return  # a Kubernetes Secret, given by its name
         if around is None:
             yield from self._string_after(_GIVEN.match(self.plain, end), name)
         elif around.closed and around.content[1] == end and not re.search(r"\s", self.text[around.start : start][-80:]):
             given = _GIVEN.match(self.plain, around.end)
-            if given and "=" not in given[0] and self.text[max(around.start - 3, 0) : around.start] in ("== ", "!= "):
+            if given and given[0].startswith(":") and _COMPARED.search(self.plain, max(start - 9, 0), around.start):
                 return  # the colon ends an `if`
             if not given and _DEFAULTED_BY.search(self.plain[max(around.start - 60, 0) : around.start]):
                 given = _SECOND_ARGUMENT.match(self.plain, around.end)
@@ -125,13 +130,18 @@ class Finder:
             start, end = literal.content
             if "f" in lead["prefix"].lower() and "{" in self.text[start:end]:
                 break
+            if self.text.startswith(".join(", literal.end):
+                break
             scheme = _SCHEME.match(self.plain, start, end)
             if (start := scheme.end() if scheme else start) < end:
                 spans.append((start, end))
             lead = _ADJACENT.match(self.plain, literal.end)
             if lead and "\n" in lead[0] and not self._continues(lead):
                 break
-        if spans and is_secret_value(name, "".join(self.text[start:end] for start, end in spans)):
+        value = "".join(self.text[start:end] for start, end in spans)
+        if words(name)[-1:] == ("secret",) and _KUBERNETES_NAME.fullmatch(value) and self._is_about_kubernetes:
+            return
+        if spans and is_secret_value(name, value):
             yield Found(tuple(spans), name)
 
     def _continues(self, gap: re.Match[str]) -> bool:
@@ -154,6 +164,7 @@ class Finder:
             # Outside a URL or a command, only a value that is no word tells a secret from a sentence.
             sure = bare["sign"] == "=" or (bare["sign"] == " " and is_option) or " " in value
             likely = bare["sign"] not in (" ", " = " * (around.quote != "#")) and len(value) >= 6
+            likely &= len(value) >= 10 or not re.match(r" \w", self.text[bare.end() : bare.end() + 2])
             if sure or (likely and re.search(r"\d", value) and re.search("[A-Za-z]", value)):
                 yield from self._checked(*bare.span("value"), name)
 

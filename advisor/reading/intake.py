@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -74,20 +75,30 @@ def from_streams(streams: Iterable[tuple[str, IO[bytes]]]) -> Upload:
 
 def from_paths(paths: Iterable[Path]) -> Upload:
     places = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))
+    folders = {place for place in places if place.is_dir()}
+    inside = {place for place in places if folders.intersection(place.parents)}
+    places = [place for place in places if place not in inside]
     with ExitStack() as stack:
-        return _gather([_Source(_prefix(place, places), _members(place, stack)) for place in places])
+        base = os.path.commonpath([place.parent for place in places]) if places else ""
+        return _gather([_Source(_prefix(place, base), _members(place, inside, stack)) for place in places])
 
 
-def _prefix(place: Path, places: Sequence[Path]) -> str:
+def _prefix(place: Path, base: str) -> str:
     root = place if place.is_dir() or place.suffix == ".zip" else place.parent
-    beside = [other.parent for other in places if other.anchor == place.anchor]
-    return f"{sources.clean_path(os.path.relpath(root, os.path.commonpath(beside)))}/".removeprefix("./")
+    return f"{sources.clean_path(os.path.relpath(root, base))}/".removeprefix("./")
 
 
-def _members(place: Path, stack: ExitStack) -> Iterator[Member]:
+def _members(place: Path, also_named: set[Path], stack: ExitStack) -> Iterator[Member]:
+    """What is `also_named` is read once, by its path in the folder, even if the folder alone would pass it over."""
     name = sources.clean_path(place.name)
     if place.is_dir():
-        yield from sources.folder_members(place)
+        members = {member.path: member for member in sources.folder_members(place)}
+        for inner in sorted(inner for inner in also_named if place in inner.parents):
+            folder = (inner if inner.is_dir() else inner.parent).relative_to(place)
+            for member in _members(inner, set(), stack):
+                path = sources.clean_path(f"{folder}/{member.path}")
+                members[path] = member._replace(path=path)
+        yield from members.values()
     elif place.is_file() and place.suffix.lower() == ".zip":
         _check_sent(place.stat().st_size)
         try:
@@ -112,8 +123,9 @@ def _check_sent(size: int) -> None:
 def _gather(named: Sequence[_Source]) -> Upload:
     budget = _Budget()
     parts = [_take(source.members, budget) for source in named]
-    paths = [file.path for part in parts for file in part.files]
+    paths = [path for part in parts for path in {file.path for file in part.files}]
     clash = len(set(paths)) < len(paths)
+    copies: Counter[str] = Counter()
     texts: dict[str, str] = {}
     errors: list[ReadError] = []
     findings: list[Finding] = []
@@ -121,8 +133,11 @@ def _gather(named: Sequence[_Source]) -> Upload:
     for source, part in zip(named, parts, strict=True):
         prefix = source.prefix if clash else ""
         for file in part.files:
-            if texts.setdefault(prefix + file.path, file.text) != file.text:
-                errors.append(ReadError(prefix + file.path, "Two files have this name, and only the first was read."))
+            path = prefix + file.path
+            while texts.setdefault(path, file.text) != file.text:  # a browser sends names without their folders
+                copies[file.path] += 1
+                stem, suffix = os.path.splitext(prefix + file.path)
+                path = f"{stem} ({copies[file.path] + 1}){suffix}"
         errors += (ReadError(prefix + error.file, error.message, error.line) for error in part.errors)
         findings += (Finding(note.level, note.message, file=f"{prefix}{note.file}") for note in part.findings)
         ignored += (prefix + path for path in part.ignored)

@@ -12,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from advisor import limits
 
 _ONLY_IN_A_REGEXP = re.compile(r"\.[*+]|[\^$|(){}]|\\[.dws]")
-_ONLY_IN_A_GLOB = re.compile(r"^[*!]|\*\*|[^.\])]\*")
+_ONLY_IN_A_GLOB = re.compile(r"^[*!/]|\*\*|[^.\])/]\*|/\*.")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from advisor.reading.repair_parsing import parse, parses
 
 Repaired = tuple[str, list[Finding]]
 
-_FENCE = re.compile(r"(?:`{3,}|^[ \t]*~{3,})(?:[ \t]*(?P<language>[\w+-]+)(?:[ \t]+[\w{][^\n`(]*+)?[ \t]*$)?", re.M)
+_FENCE = re.compile(r"(?:`{3,}|^[ \t]*~{3,})(?:[ \t]*(?P<language>[\w+-]+)(?: +(?:\w+=|\{)[^\n`(]*+)?[ \t]*$)?", re.M)
 _TRIPLE_QUOTE = re.compile("\"\"\"|'''")
 _PYTHON = re.compile(r"(?:i?python|py)\w*", re.IGNORECASE)
 _AIRFLOW_CODE = re.compile(r"(?:Sensor\w{0,9}|Operator|DAG|\.sensor)\(|^\s*from [\w.]+ import ", re.MULTILINE)
@@ -126,10 +126,11 @@ def _drop_prose(text: str) -> Repaired:
     lines = text.split("\n")
     for order in (range(len(lines)), reversed(range(len(lines)))):
         for index in order:
-            line = lines[index].strip()
-            if line and (not _SENTENCE.fullmatch(lines[index].rstrip()) or _AIRFLOW_CODE.search(line) or parses(line)):
+            line = lines[index].rstrip()
+            if line and (not _SENTENCE.fullmatch(line) or _AIRFLOW_CODE.search(line) or (" " in line and parses(line))):
                 break
-            lines[index] = lines[index] if not line else ""
+            if line:
+                lines[index] = ""
     code = "\n".join(lines)
     if not _AIRFLOW_CODE.search(code):
         return text, []

@@ -147,6 +147,8 @@ def left_to_do(why: str) -> Code:
 def choice(test: Code, chosen: Code, otherwise: Code) -> Code:
     if test in (TRUE, FALSE):
         return chosen if test == TRUE else otherwise
+    if chosen == otherwise:
+        return chosen
     sort = chosen.sort if chosen.sort == otherwise.sort else "unknown"
     return build("{0:OR} if {1:OR} else {2}", chosen, test, otherwise, rank=Rank.CONDITIONAL, sort=sort)
 

@@ -58,7 +58,11 @@ class Expressions:
         return concatenated(self.pieces(text))
 
     def condition(self, node: nodes.Node, scope: Scope) -> Code:
-        code = self.of(node, scope)
+        code = (
+            self._operation(node, scope, self.condition)
+            if isinstance(node, nodes.And | nodes.Or)
+            else self.of(node, scope)
+        )
         return TRUE if code.path in ("dag_run", "ti", "dag", "task") else code
 
     def of(self, node: nodes.Node, scope: Scope) -> Code:
@@ -96,7 +100,7 @@ class Expressions:
                 pairs = [build("{0}: {1}", self.of(pair.key, scope), self.of(pair.value, scope)) for pair in node.items]
                 return build("{{0}}", listed(pairs), sort="dict")
             case nodes.BinExpr() | nodes.UnaryExpr() | nodes.Compare():
-                return self._operation(node, scope)
+                return self._operation(node, scope, self.of)
         return left_to_do(f"The template uses Jinja's {type(node).__name__} expression, which is not translated.")
 
     def _name(self, name: str, scope: Scope) -> Code:
@@ -182,21 +186,24 @@ class Expressions:
             value = self.of(node.node, scope) if node.node else body
         return filters.filtered(node.name, value, *self._arguments(node, scope), self.environment)
 
-    def _operation(self, node: nodes.BinExpr | nodes.UnaryExpr | nodes.Compare, scope: Scope) -> Code:
+    def _operation(
+        self,
+        node: nodes.BinExpr | nodes.UnaryExpr | nodes.Compare,
+        scope: Scope,
+        operand: Callable[[nodes.Node, Scope], Code],
+    ) -> Code:
         if isinstance(node, nodes.Not):
             return filters.negated(self.condition(node.node, scope))
         if isinstance(node, nodes.UnaryExpr):
             return build(f"{node.operator}{{0:POWER}}", self.of(node.node, scope), rank=Rank.SIGN)
         if isinstance(node, nodes.Compare):
             first = build("{0:SUM}", self.of(node.expr, scope))
-            rest = [
-                build(f"{_COMPARISONS[operand.op]} {{0:SUM}}", self.of(operand.expr, scope)) for operand in node.ops
-            ]
+            rest = [build(f"{_COMPARISONS[each.op]} {{0:SUM}}", self.of(each.expr, scope)) for each in node.ops]
             return replace(listed([first, *rest], " "), rank=Rank.COMPARISON)
-        left = self.condition(node.left, scope) if node.operator == "and" else self.of(node.left, scope)
+        left = self.condition(node.left, scope) if node.operator == "and" else operand(node.left, scope)
         if left == TRUE and node.operator == "and":
-            return self.of(node.right, scope)
-        right = self.of(node.right, scope)
+            return operand(node.right, scope)
+        right = operand(node.right, scope)
         if node.operator == "**":
             return build("{0:NUMBER} ** {1:NUMBER}", left, right, rank=Rank.POWER)
         rank = _OPERATORS[node.operator]

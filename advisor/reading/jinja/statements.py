@@ -22,6 +22,7 @@ from advisor.reading.jinja.code import (
     is_plain_name,
     left_to_do,
     listed,
+    literal,
 )
 from advisor.reading.jinja.expressions import Expressions, Macro, Scope
 
@@ -138,10 +139,7 @@ class Statements:
         for name in chosen.keys() | other.keys():
             if chosen.get(name) is not other.get(name):
                 first, second = (self.expressions.of(nodes.Name(name, "load"), side) for side in (chosen, other))
-                defined = choice(test, first.defined or TRUE, second.defined or TRUE)
-                scope[name] = replace(
-                    choice(test, first, second), defined=defined if first.defined or second.defined else None
-                )
+                scope[name] = _either(test, name, first, second)
         return text
 
     def _for(self, node: nodes.For, scope: Scope) -> Code:
@@ -203,6 +201,14 @@ class Statements:
         pieces = self.pieces(body, scope)
         self.depth -= 1
         return pieces
+
+
+def _either(test: Code, name: str, first: Code, second: Code) -> Code:
+    """A name after an `if` that sets it. Where it was not set, using it raises, as on Airflow."""
+    unset = build("{}[{0}]", literal(name))
+    value = choice(test, *(unset if side.defined == FALSE else side for side in (first, second)))
+    defined = choice(test, first.defined or TRUE, second.defined or TRUE)
+    return replace(value, defined=None if defined == TRUE else defined)
 
 
 def changes_a_value(template: nodes.Template) -> bool:

@@ -24,6 +24,11 @@ RUNTIME_NAMES = frozenset(
         *("to_json", "as_native", "as_literal", "jinja_filter", "jinja_test"),
     }
 )
+_NATIVE_BLOCKS = (
+    "With render_template_as_native_obj, Airflow keeps the type of what a block gives, and None for no output."
+    " The flow makes text of it first, then reads that as a Python literal if it is one."
+)
+_BLOCK_END = re.compile(r"\{%[-+]?\s*end")
 _NO_LITERAL = re.compile(r"""[^'"#]*?\b(?!True|False|None|set)[A-Za-z]{3}""")
 
 
@@ -42,7 +47,9 @@ def translate_template(text: Value, environment: Environment) -> Value:
         whole = whole.noting("review", f"The DAG sets {setting}. Its templates are translated by Airflow's defaults.")
     if environment.native and not (pieces and _NO_LITERAL.match(pieces[0].string or "")):
         outputs = [piece for piece in pieces if piece.string != ""]
-        value = build("$as_native({0})", outputs[0] if len(outputs) == 1 else whole).using(whole.needs).value()
+        native = build("$as_native({0})", outputs[0] if len(outputs) == 1 else whole).using(whole.needs)
+        has_blocks = any(_BLOCK_END.search(str(part.data)) for part in _flattened(text))
+        value = (native.noting("review", _NATIVE_BLOCKS) if has_blocks else native).value()
     elif (value := whole.value()).kind != "constant":
         items = joined(replace(item := piece.value(), findings=_placed(item.findings, text)) for piece in pieces)
         value = replace(value, kind="text", items=items)
