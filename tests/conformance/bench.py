@@ -6,7 +6,11 @@ from dataclasses import asdict, dataclass
 from itertools import count
 from textwrap import dedent
 
+from advisor.convert import conversions
 from advisor.model import Target
+from advisor.reading.intake import from_paths
+from advisor.reading.pool import read
+from advisor.writing.export import export
 from tests.conformance.side import ROOT, Side
 from tests.conformance.world import World
 from tests.services.loopback import clean_environment
@@ -62,12 +66,6 @@ class Bench(ExitStack):
         return self._run(self.prefect, case, converted.files, flows=converted.flows)
 
     def convert(self, case, version):
-        from advisor.convert import conversions
-        from advisor.writing.export import export
-
-        from advisor.reading.intake import from_paths
-        from advisor.reading.pool import read
-
         reading = read(from_paths([self._write(self._sources(case))]))
         assert not reading.errors, reading.errors
         answers = {dag.sensor_key(sensor): case.answers for dag, sensor in reading.sensors()}
@@ -76,7 +74,7 @@ class Bench(ExitStack):
         files = {path: text for path, text in exported.items() if path == "create_blocks.py"} | reading.modules
         flows, assessments = {}, []
         for conversion in converted:
-            listing, dag = conversion.whole_flow(), conversion.dag
+            listing, dag = conversion.whole_flow(), conversion.plan.dag
             flows[dag.dag_id] = {"file": f"case_{len(flows)}.py", "prefect_yaml": listing.prefect_yaml}
             files[flows[dag.dag_id]["file"]] = listing.code
             assessments += [conversion.assess(sensor.key) for sensor in dag.sensors]

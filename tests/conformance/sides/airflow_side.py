@@ -61,13 +61,21 @@ def load(job):
             del sys.modules[name]
 
 
-def _firings(dag):
-    """Every run that the DAG's timetable would make, from its start date on."""
-    earliest = dag.start_date or min(task.start_date for task in dag.tasks)
-    restriction, interval = TimeRestriction(release.in_utc(earliest), None, catchup=True), None
-    while info := dag.timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction):
-        yield info
-        interval = info.data_interval
+def _firings(dag, at):
+    """The runs that the DAG's timetable makes from `at` on."""
+    earliest = release.in_utc(dag.start_date or min(task.start_date for task in dag.tasks))
+
+    def after(info, catchup=True):
+        interval, restriction = info and info.data_interval, TimeRestriction(earliest, None, catchup)
+        return dag.timetable.next_dagrun_info(last_automated_data_interval=interval, restriction=restriction)
+
+    # As if the DAG had been switched on just now, or else as if it had run since its start date.
+    info = after(None, dag.catchup)
+    info = info if info and info.run_after == at else after(None)
+    while info:
+        if info.run_after >= at:
+            yield info
+        info = after(info)
 
 
 class DagRun:
@@ -84,7 +92,7 @@ class DagRun:
             date = release.in_utc(moment(run["logical_date"] or run["at"]))
             dates = ("manual", date, scheduler_dag.timetable.infer_manual_data_interval(run_after=date))
         else:
-            firings = (info for info in _firings(scheduler_dag) if info.run_after >= at)
+            firings = _firings(scheduler_dag, at)
             first = next(firings)
             assert first.run_after == at, f"The schedule does not fire at {at}, but at {first.run_after}"
             dates = ("scheduled", first.logical_date, first.data_interval)
