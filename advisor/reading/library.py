@@ -1,0 +1,361 @@
+"""The builtins and library functions that have no effect, worked out when their arguments are known."""
+
+from __future__ import annotations
+
+import datetime as dt
+import itertools
+import json
+import math
+import posixpath
+import textwrap
+from collections.abc import Callable
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import libcst as cst
+
+from advisor.reading import attributes, calls, changes, classes, containers, names, operations, strings
+from advisor.reading import values as v
+from advisor.reading.residue import call_code, imported, join, operand, text
+from advisor.reading.state import SIZE, Scope
+from advisor.reading.values import MISSING, PLAIN, Arguments, Choice, Code, Given, Map, Native, Seq, Text, Thing
+
+
+def _zone(name: Any) -> Any:
+    return name if isinstance(name, dt.tzinfo) or name is None else dt.UTC if name == "UTC" else ZoneInfo(name)
+
+
+def _pendulum(*numbers: Any, tz: Any = "UTC", **named: Any) -> dt.datetime:
+    return v.Pendulum(*numbers, **named, tzinfo=_zone(tz))  # type: ignore[misc]
+
+
+def _airflow_datetime(*numbers: Any, **named: Any) -> dt.datetime:
+    return dt.datetime(*numbers, **{"tzinfo": dt.UTC} | named)
+
+
+def _parsed(written: str, tz: Any = "UTC") -> dt.datetime:
+    moment = v.Pendulum.fromisoformat(written)
+    if moment.utcoffset():
+        raise ValueError(written)
+    return moment if moment.tzinfo else moment.replace(tzinfo=_zone(tz))
+
+
+_PURE: dict[str, Callable[..., Any]] = {
+    **{f"builtins.{each.__name__}": each for each in (int, float, abs, min, max, range, chr, ord, divmod, any, all)},
+    **{f"datetime.{each.__name__}": each for each in (dt.timedelta, dt.datetime, dt.date, dt.time, dt.timezone)},
+    **{f"os.path.{name}": getattr(posixpath, name) for name in ("join", "basename", "dirname", "splitext")},
+    **dict.fromkeys(("zoneinfo.ZoneInfo", "pendulum.timezone", "pendulum.tz.timezone", "dateutil.tz.gettz"), _zone),
+    **dict.fromkeys(("airflow.utils.timezone.datetime", "airflow.sdk.timezone.datetime"), _airflow_datetime),
+    "builtins.round": lambda number, digits=None: round(number, digits and max(-30, min(30, digits))),
+    "builtins.sum": lambda numbers: sum(numbers[: SIZE + 1]) if not numbers[SIZE:] else MISSING,
+    "datetime.datetime.strptime": dt.datetime.strptime,
+    "datetime.datetime.fromisoformat": dt.datetime.fromisoformat,
+    "datetime.datetime.combine": dt.datetime.combine,
+    "datetime.date.fromisoformat": dt.date.fromisoformat,
+    "datetime.time.fromisoformat": dt.time.fromisoformat,
+    "json.dumps": lambda value, sort_keys=False: json.dumps(value, sort_keys=sort_keys),
+    "json.loads": json.loads,
+    "math.ceil": math.ceil,
+    "math.floor": math.floor,
+    "pendulum.datetime": _pendulum,
+    "pendulum.duration": dt.timedelta,
+    "pendulum.parse": _parsed,
+    "pendulum.time": dt.time,
+    "textwrap.dedent": textwrap.dedent,
+}
+_METHODS = frozenset(
+    [
+        "capitalize",
+        "casefold",
+        "center",
+        "count",
+        "decode",
+        "encode",
+        "endswith",
+        "find",
+        "index",
+        "isalnum",
+        "isalpha",
+        "isdigit",
+        "islower",
+        "isnumeric",
+        "isupper",
+        "ljust",
+        "lower",
+        "lstrip",
+        "partition",
+        "removeprefix",
+        "removesuffix",
+        "replace",
+        "rfind",
+        "rjust",
+        "rpartition",
+        "rsplit",
+        "rstrip",
+        "split",
+        "splitlines",
+        "startswith",
+        "strip",
+        "swapcase",
+        "title",
+        "upper",
+        "zfill",
+        "total_seconds",
+        "strftime",
+        "isoformat",
+        "date",
+        "time",
+        "weekday",
+        "isoweekday",
+        "format",
+        "join",
+    ]
+)
+_FIELDS = frozenset({"year", "month", "day", "hour", "minute", "second", "days", "seconds", "tzinfo"})
+_TYPES = {"str": (str, Text), "int": (int, bool), "float": (float,), "bool": (bool,), "dict": (Map,)}
+_TYPES |= {"timedelta": (dt.timedelta,), "datetime": (dt.datetime, v.Pendulum), "bytes": (bytes,)}
+
+
+def _attempt(scope: Scope, function: Callable[..., Any], arguments: Arguments) -> Thing:
+    given = containers.to_python(Seq([Seq(arguments.values), Map(arguments.keywords, arguments.unread)]))
+    if given is MISSING or any(type(each) is range and each[SIZE:] for each in given[0]):
+        return MISSING
+    try:
+        return containers.from_python(scope, function(*given[0], **given[1]))
+    except (*operations.FAILURES, RecursionError):
+        return MISSING
+
+
+def call(scope: Scope, dotted: str, arguments: Arguments) -> Thing:
+    """MISSING where the call has to stay code."""
+    if dotted in _PURE:
+        return _attempt(scope, _PURE[dotted], arguments)
+    action = _STRUCTURAL.get(dotted)
+    if action is None or arguments.starred:
+        return MISSING
+    try:
+        return action(scope, arguments)
+    except (IndexError, TypeError):  # a wrong call, which Python would refuse too
+        return MISSING
+
+
+def plain_attribute(value: Thing, name: str) -> Thing:
+    if name in _FIELDS:
+        return getattr(value, name, MISSING)
+    if name not in _METHODS:
+        return MISSING
+
+    def method(scope: Scope, arguments: Arguments) -> Thing:
+        result = MISSING
+        if name == "format":
+            result = strings.formatted(scope, value, arguments)
+        elif name == "join":
+            items = containers.items_of(arguments.get("", 0))
+            if items is not None and type(value) in (str, Text) and getattr(arguments.get("", 0), "kind", "") != "set":
+                result = strings.joined(value, items)
+        elif type(value) is Text:
+            result = strings.text_method(value, name, arguments)
+        elif hasattr(value, name) and not strings.grows_too_much(value, name, arguments.values):
+            result = _attempt(scope, getattr(value, name), arguments)
+        scope.run.doubts += result is MISSING
+        return call_code(join(operand(value), f".{name}"), arguments) if result is MISSING else result
+
+    return Native(method)
+
+
+def _collection(kind: str) -> Callable[[Scope, Arguments], Thing]:
+    def make(scope: Scope, arguments: Arguments) -> Thing:
+        items = containers.items_of(arguments.get("", 0, ""))
+        return MISSING if items is None else containers.sequence(scope, items, kind)
+
+    return make
+
+
+def _rows(combine: Callable[..., Any], tuples: bool = True) -> Callable[[Scope, Arguments], Thing]:
+    """A function of several sequences."""
+
+    def make(scope: Scope, arguments: Arguments) -> Thing:
+        columns = [containers.items_of(value) for value in arguments.values]
+        if None in columns or arguments.keywords.keys() - {"strict"}:
+            return MISSING
+        rows = list(itertools.islice(combine(*columns), SIZE + 1))
+        scope.run.step(len(rows) // 20)
+        if len(rows) > SIZE:
+            return MISSING
+        return containers.sequence(scope, [Seq(list(row), "tuple") for row in rows] if tuples else rows)
+
+    return make
+
+
+def _enumerate(scope: Scope, arguments: Arguments) -> Thing:
+    start = arguments.get("start", 1, 0)
+    alone = Arguments(arguments.site, arguments.positional[:1])
+    return _rows(lambda items: enumerate(items, start))(scope, alone) if type(start) is int else MISSING
+
+
+def _applied(scope: Scope, function: Thing, items: list[Thing], arguments: Arguments) -> list[Thing]:
+    if function is None:
+        return items
+    return [calls.call(scope, function, Arguments(arguments.site, [Given(item)])) for item in items]
+
+
+def _sorted(scope: Scope, arguments: Arguments) -> Thing:
+    if (items := containers.items_of(arguments.values[0])) is None:
+        return MISSING
+    keys = containers.to_python(Seq(_applied(scope, arguments.get("key"), items, arguments)))
+    if keys is MISSING or type(reverse := arguments.get("reverse", None, False)) is not bool:
+        return MISSING
+    return containers.sequence(
+        scope, [items[i] for i in sorted(range(len(items)), key=keys.__getitem__, reverse=reverse)]
+    )
+
+
+def _map(scope: Scope, arguments: Arguments) -> Thing:
+    items = containers.items_of(arguments.values[1]) if len(arguments.positional) == 2 else None
+    return (
+        MISSING if items is None else containers.sequence(scope, _applied(scope, arguments.values[0], items, arguments))
+    )
+
+
+def _filter(scope: Scope, arguments: Arguments) -> Thing:
+    if (items := containers.items_of(arguments.values[1])) is None:
+        return MISSING
+    kept = [operations.truth(scope, each) for each in _applied(scope, arguments.values[0], items, arguments)]
+    return MISSING if None in kept else containers.sequence(scope, list(itertools.compress(items, kept)))
+
+
+def _reduce(scope: Scope, arguments: Arguments) -> Thing:
+    if (items := containers.items_of(arguments.values[1])) is None:
+        return MISSING
+    items = arguments.values[2:] + items
+    result = items[0]
+    for item in items[1:]:
+        result = calls.call(scope, arguments.values[0], Arguments(arguments.site, [Given(result), Given(item)]))
+    return result
+
+
+def _length(scope: Scope, arguments: Arguments) -> Thing:
+    items = containers.items_of(arguments.values[0])
+    return MISSING if items is None else len(items)
+
+
+def _truth(scope: Scope, arguments: Arguments) -> Thing:
+    truth = operations.truth(scope, arguments.get("", 0))
+    return MISSING if truth is None else truth
+
+
+def _str(scope: Scope, arguments: Arguments) -> Thing:
+    value = arguments.get("", 0, "")
+    return (
+        MISSING
+        if len(arguments.positional) > 1 or type(value) in (Code, v.Instance)
+        else text(strings.field(scope, value))
+    )
+
+
+def _isinstance(scope: Scope, arguments: Arguments) -> Thing:
+    value, wanted = arguments.values[0], arguments.values[1]
+    if type(value) in (Code, Choice):
+        return MISSING
+    answers = set()
+    for kind in wanted.items if type(wanted) is Seq else [wanted]:
+        name = (getattr(kind, "dotted", None) or "").rpartition(".")[2]
+        if type(kind) is v.Class:
+            answers.add(type(value) is v.Instance and kind in value.of.ancestors)
+        elif name in ("list", "tuple", "set", "List") and type(value) is not v.Instance:
+            answers.add(type(value) is Seq and value.kind == name.lower())
+        elif name in _TYPES and type(value) is not v.Instance:
+            answers.add(type(value) in _TYPES[name])
+        else:
+            answers.add(False if value is None and name[:1].isupper() else MISSING)
+    return True if True in answers else MISSING if MISSING in answers else False
+
+
+def _getattr(scope: Scope, arguments: Arguments) -> Thing:
+    value, name, *default = arguments.values
+    if type(name) is not str or not name.isidentifier():
+        return MISSING
+    if default and type(value) is v.Module and (home := names.load(scope.run, value)):
+        return names.read(found, scope.run) if (found := names.find(home, name)) else default[0]
+    if default:
+        return (
+            classes.attribute(scope, value, name, arguments.site.node)
+            if type(value) in (v.Instance, v.Class)
+            else MISSING
+        )
+    return attributes.read(scope, value, name, arguments.site.node)
+
+
+def _setattr(scope: Scope, arguments: Arguments) -> Thing:
+    target, name = arguments.values[:2]
+    if type(name) is not str or not name.isidentifier():
+        changes.expose(scope, [target], arguments.site)
+    else:
+        attributes.store(scope, target, name, Given(arguments.values[2], arguments.site))
+    return None
+
+
+def _copy(scope: Scope, value: Thing, depth: int) -> Thing:
+    scope.run.step()
+    if type(value) not in (Seq, Map, Choice) or depth == 0:
+        return value
+    if type(value) is Choice:
+        return Choice(value.test, _copy(scope, value.then, depth), _copy(scope, value.otherwise, depth), value.size)
+    if value.lost:
+        return call_code(imported("copy.deepcopy"), Arguments(scope.site(None), [Given(value)]))
+    if type(value) is Seq:
+        return containers.sequence(scope, [_copy(scope, item, depth - 1) for item in value.items], value.kind)
+    entries = {key: Given(_copy(scope, each.value, depth - 1), each.site) for key, each in value.entries.items()}
+    return Map(entries, value.unread, scope.run.guards)
+
+
+def _copier(depth: int) -> Callable[[Scope, Arguments], Thing]:
+    return lambda scope, given: (
+        _copy(scope, given.values[0], depth) if type(given.values[0]) in (*PLAIN, Seq, Map, Choice) else MISSING
+    )
+
+
+def _namespace(scope: Scope, arguments: Arguments) -> Thing:
+    """`globals()` and `locals()`, as `"{name}".format(**locals())` and `globals()[name] = task` use them."""
+    home = scope.top if scope.source.code(arguments.site.node).startswith("globals") else scope
+    if arguments.positional or type(arguments.site.node) is not cst.Call:
+        return MISSING
+    loaded = {name: each for name, each in home.names.items() if type(each.value) is not v.Deferred}
+    view = Map({name: Given(names.read(each, scope.run)) for name, each in loaded.items()}, guards=scope.run.guards)
+    view.mirrors = home
+    return view
+
+
+_STRUCTURAL: dict[str, Callable[[Scope, Arguments], Thing]] = {
+    **{f"builtins.{kind}": _collection(kind) for kind in ("list", "tuple", "set")},
+    **dict.fromkeys(("builtins.dict", "collections.OrderedDict"), lambda *call: changes.from_arguments(*call)),
+    **dict.fromkeys(("builtins.globals", "builtins.locals", "builtins.vars"), _namespace),
+    "builtins.bool": _truth,
+    "builtins.callable": lambda scope, given: (
+        MISSING if type(given.values[0]) not in (*PLAIN, v.Function) else type(given.values[0]) is v.Function
+    ),
+    "builtins.enumerate": _enumerate,
+    "builtins.filter": _filter,
+    "builtins.frozenset": _collection("set"),
+    "builtins.getattr": _getattr,
+    "builtins.isinstance": _isinstance,
+    "builtins.len": _length,
+    "builtins.map": _map,
+    "builtins.print": lambda scope, arguments: None,
+    "builtins.reversed": _rows(reversed, tuples=False),
+    "builtins.setattr": _setattr,
+    "builtins.sorted": _sorted,
+    "builtins.str": _str,
+    "builtins.super": lambda *call: classes.above(*call),
+    "builtins.zip": _rows(zip),
+    "copy.copy": _copier(1),
+    "copy.deepcopy": _copier(20),
+    "functools.partial": lambda scope, given: v.Partial(
+        given.values[0], Arguments(given.site, given.positional[1:], given.keywords, given.unread)
+    ),
+    "functools.reduce": _reduce,
+    "itertools.chain": _rows(itertools.chain, tuples=False),
+    "itertools.pairwise": _rows(itertools.pairwise),
+    "itertools.product": _rows(itertools.product),
+    "typing.cast": lambda scope, arguments: arguments.values[1],
+}

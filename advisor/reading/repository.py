@@ -1,0 +1,174 @@
+"""The way in: reads each file of an upload that may hold a DAG, and merges what was found."""
+
+from __future__ import annotations
+
+import re
+import sys
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from advisor.limits import CHAINED_PARTS
+from advisor.model import READING_FORMAT, Dag, Finding, ReadError, Reading, Record, SourceFile, Task
+from advisor.reading import statements, uncalled
+from advisor.reading.drafts import DagDraft, TaskDraft
+from advisor.reading.project import Project
+from advisor.reading.records import DagRecorder
+from advisor.reading.state import Context, Run, Scope, TooMuch
+
+_ENTRY = re.compile(r"[Ss]ensor|DAG|(?:[dD]ag\w*|Operator|\.partial)\s*\(|@\S*dag\b|task_id|\bdag\b")
+_TOO_DEEP = "An expression or a chain of calls in it goes too deep to follow."
+
+
+class FileReading(Record, frozen=True):
+    path: str
+    dags: tuple[Dag, ...] = ()
+    errors: tuple[ReadError, ...] = ()
+    modules: dict[str, str] = {}
+    origins: tuple[str, ...] = ()  # for each DAG: what identifies it, whichever file's reading holds it
+    supposed: tuple[tuple[int, str], ...] = ()  # DAG index and task key of what only uncalled code makes
+
+
+class Repository:
+    def __init__(self, files: Sequence[SourceFile]) -> None:
+        self._project = Project(files)
+
+    def entry_files(self) -> list[str]:
+        """The files that may define a DAG or hold a sensor, by their text alone."""
+        sources = {path: text for path, text in self._project.texts.items() if path.endswith(".py")}
+        return [path for path, text in sources.items() if len(sources) == 1 or _ENTRY.search(text)]
+
+    def read(self, path: str) -> FileReading:
+        try:
+            with _room_to_recurse(), warnings.catch_warnings(action="ignore"):
+                return self._read(path)
+        except TooMuch as error:
+            return FileReading(path, errors=(ReadError(path, f"This file was not read. {error}"),))
+        except RecursionError:
+            return FileReading(path, errors=(ReadError(path, f"This file was not read. {_TOO_DEEP}"),))
+
+    def _read(self, path: str) -> FileReading:
+        source = self._project.parse(path, keep=False)
+        if isinstance(source, ReadError):
+            return FileReading(path, errors=(source,))
+        run = Run(self._project, Context(path))
+        module = run.modules[path] = Scope(run, source, self._project.module_of(path))
+        statements.run_module(module)
+        uncalled.suppose_the_rest(module)
+        dags: list[Dag] = []
+        modules: dict[str, str] = {}
+        origins, supposed = [], []
+        for draft, tasks in _by_dag(run, module).items():
+            recorder = DagRecorder(run, draft, tasks, modules)
+            supposed += [(len(dags), recorder.keys[task]) for task in tasks if task.supposed]
+            dags.append(recorder.record())
+            origins.append(f"{draft.entry} {draft.site.place} {draft.called_from} {dags[-1].key} {draft.bare}")
+        return FileReading(path, tuple(dags), tuple(run.errors.values()), modules, tuple(origins), tuple(supposed))
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    """A chain of tasks is as deep as it is long. Calls between Python functions take no native stack."""
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, CHAINED_PARTS * 5))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def _by_dag(run: Run, module: Scope) -> dict[DagDraft, list[TaskDraft]]:
+    """The DAGs that this file makes or adds to. What a module makes as it is imported is in that module's reading."""
+    path = module.source.path
+    real = {task.site.node for task in run.tasks if not task.supposed}
+    bare: DagDraft | None = None
+    found: dict[DagDraft, list[TaskDraft]] = {dag: [] for dag in run.dags}
+    for task in run.tasks:
+        dag = task.dag or next((each.dag for each in (*task.upstream, *task.downstream) if each.dag), None)
+        if task.supposed and not (dag and dag.supposed):
+            if task.site.node in real or not task.is_sensor:
+                continue
+            dag = None  # it must not join a DAG that it was never added to
+        if dag is None and task.entry == path:
+            dag = bare = bare or DagDraft(None, module.site(module.source.tree), path, bare=True)
+        if dag:
+            found.setdefault(dag, []).append(task)
+    return {
+        dag: tasks
+        for dag, tasks in found.items()
+        if path in (dag.entry, *(task.entry for task in tasks))
+        and (not dag.supposed or any(task.is_sensor and task.site.node not in real for task in tasks))
+    }
+
+
+def merge(readings: Iterable[FileReading]) -> Reading:
+    readings = sorted(readings, key=lambda reading: reading.path)
+    called = set()
+    for reading in readings:
+        supposed = set(reading.supposed)
+        called |= {
+            _site(task)
+            for index, dag in enumerate(reading.dags)
+            for task in dag.sensors
+            if (index, task.key) not in supposed
+        }
+    chosen: dict[tuple[str, int], Dag] = {}
+    for reading in readings:
+        seen: dict[str, int] = defaultdict(int)
+        for dag, origin in zip(_without_called(reading, called), reading.origins, strict=True):
+            seen[origin] += 1
+            same = origin, seen[origin]
+            if dag and (same not in chosen or len(dag.tasks) > len(chosen[same].tasks)):
+                chosen[same] = dag
+    errors = dict.fromkeys(error for reading in readings for error in reading.errors)
+    modules = {path: text for reading in readings for path, text in reading.modules.items()}
+    return Reading(READING_FORMAT, _with_unique_keys(chosen.values()), tuple(errors), modules=modules)
+
+
+def _site(task: Task) -> tuple[str, int]:
+    return task.file, task.line
+
+
+def _without_called(reading: FileReading, called: set[tuple[str, int]]) -> Iterator[Dag | None]:
+    supposed = set(reading.supposed)
+    for index, dag in enumerate(reading.dags):
+        own = [task for task in dag.sensors if (index, task.key) in supposed]
+        gone = {task.key for task in own if _site(task) in called or (task.file != reading.path and dag.bare)}
+        kept = [task for task in dag.tasks if task.key not in gone]
+        if own and not any(
+            task.is_sensor or (index, task.key) not in supposed for task in kept if task.key not in gone
+        ):
+            yield None
+        elif own:
+            note = "Nothing in the upload runs the code that makes this sensor."
+            yield replace(
+                dag,
+                tasks=tuple(
+                    replace(
+                        task,
+                        upstream=tuple(key for key in task.upstream if key not in gone),
+                        findings=(*task.findings, Finding("info", note, task.line, task.file))
+                        if task in own
+                        else task.findings,
+                    )
+                    for task in (kept if dag.bare else dag.tasks)
+                ),
+            )
+        else:
+            yield dag
+
+
+def _with_unique_keys(dags: Iterable[Dag]) -> tuple[Dag, ...]:
+    unique: dict[str, Dag] = {}
+    counts: dict[str, int] = defaultdict(int)
+    for dag in dags:
+        key = dag.key if dag.key not in unique else f"{dag.key}@{dag.file}"
+        stem = key
+        while key in unique:
+            counts[stem] += 1
+            key = f"{stem}#{counts[stem] + 1}"
+        unique[key] = replace(dag, key=key)
+    return tuple(unique.values())
