@@ -23,6 +23,7 @@ _GIVEN = re.compile(
 _DEFAULTED_BY = re.compile(r"(?:getenv|putenv|\.get|\.set|setdefault|add_header)\(\s*(?:key ?= ?)?$")
 _COMPARED = re.compile(r"(?:[=!]=|\bin|\bcase) ?$")
 _KUBERNETES_NAME = re.compile(r"[a-z][a-z3]*(?:[-.][a-z][a-z3]*)+")
+_BLOCK_HEADER = re.compile(r"\s*(?:if|elif|while|for|with|class|case|except|def .*->|.*lambda)\b")
 _SECOND_ARGUMENT = re.compile(rf"\s{{0,80}},{_GAP}(?:(?:default(?:_var)?|value|password) ?= ?)?{_STRING_PREFIX}")
 _ADJACENT = re.compile(rf"{_GAP}\+?{_GAP}{_STRING_PREFIX}")
 _LOGIN = re.compile(
@@ -113,7 +114,10 @@ class Finder:
         name = self.text[start:end]
         around = self.literal_at(start)
         if around is None:
-            yield from self._string_after(_GIVEN.match(self.plain, end), name)
+            given = _GIVEN.match(self.plain, end)
+            line = self.plain[max(start - 200, 0) : start].rpartition("\n")[2]
+            if given and not (re.match(":[^=]", given[0]) and _BLOCK_HEADER.match(line)):
+                yield from self._string_after(given, name)
         elif around.closed and around.content[1] == end and not re.search(r"\s", self.text[around.start : start][-80:]):
             given = _GIVEN.match(self.plain, around.end)
             if given and given[0].startswith(":") and _COMPARED.search(self.plain, max(start - 9, 0), around.start):

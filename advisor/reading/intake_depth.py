@@ -1,7 +1,6 @@
 """The limits on one expression, checked on the text, since a parser can crash on what lies far past them."""
 
 import re
-from itertools import accumulate
 
 from advisor.limits import CHAINED_PARTS, NESTED_PARTS
 from advisor.reading.intake_lexing import LITERAL, without_literals
@@ -11,9 +10,11 @@ _TOKEN = re.compile(
     r"|(?P<operator>\*\*|//|>>|<<|[<>=!]=|[-+*/%@&|^~<>=]|\b(?:and|or|not|if|in|is|lambda|await)\b)"
     r"|(?P<suffix>\.|\b[a-zA-Z]{0,2}_[_\r]*+(?!\w))"  # an attribute, or one of several adjacent strings
 )
-_BRACKETS = bytes.maketrans(b"([{)]}", b"\1\1\1\xff\xff\xff")
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"([{)]}"))
-_CHAINING = (*"([.-+*/%@&|^~<>\0", "and", "or", "not", "if", "in", "is", "lambda", "await", "==", "!=")
+_MARKS = b"([{)]}\n.-+*/%@&|^~<>=\0"
+_OUTLINE = bytes.maketrans(_MARKS, b"((()))\n".ljust(len(_MARKS), b"+"))
+_NO_MARKS = bytes(set(range(256)) - set(_MARKS))
+_KEYWORD = re.compile(r"(?:nd|or|ot|if|in|is|da|it)\b")  # how the operators that are words end
+_INNERMOST = re.compile(rb"\([^()]*\)")
 
 _NESTED = f"An expression nests more than {NESTED_PARTS} levels deep, which is the limit."
 _CHAINED = f"An expression chains more than {CHAINED_PARTS:,} parts, which is the limit. Split it into several."
@@ -48,7 +49,14 @@ def past_limit(text: str) -> tuple[str, int] | None:
 
 def _may_be_past_limit(text: str) -> bool:
     """Clears nearly every real file without a loop in Python."""
-    code = LITERAL.sub("\0", text)
-    steps = memoryview(code.encode().translate(_BRACKETS, _NOT_BRACKETS)).cast("b")
-    depths = list(accumulate(steps, initial=0))
-    return max(depths) - min(depths) > NESTED_PARTS or sum(map(code.count, _CHAINING)) >= CHAINED_PARTS
+    code = LITERAL.sub("\0", text).replace("\\\n", "")
+    room = CHAINED_PARTS - len(_KEYWORD.findall(code))
+    outline = code.encode().translate(_OUTLINE, _NO_MARKS)
+    for _ in range(NESTED_PARTS // 4):
+        groups = _INNERMOST.findall(outline)
+        if max(map(len, groups or outline.split(b"\n"))) >= room:
+            break
+        if not groups:
+            return b"(" in outline
+        outline = _INNERMOST.sub(b"+", outline)
+    return True

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from advisor.reading.intake import Upload
 
 _LARGE_UPLOAD = 200_000  # characters. Below this a second child costs more than it saves.
-_BATCH = 100_000  # characters screened in one request
+_BATCH = 200_000  # characters screened in one request
 _MOST_TIMEOUTS = 5
 
 Job = TypeVar("Job")
@@ -35,15 +35,15 @@ def warm_up(count: int = 1) -> None:
 def read(upload: Upload, progress: Callable[[int, int], None] | None = None) -> Reading:
     """Safe to call from many threads. `progress(done, total)` is called in the caller's own."""
     large = len(upload.files) > 1 and sum(len(file.text) for file in upload.files) > _LARGE_UPLOAD
+    ignored = set(upload.ignored)
     with children.borrow(large) as team:
         run = _Run(team)
-        screened = {result.path: result for result in run.screen(upload.files)}
+        screened = {result.path: result for result in run.screen(upload.files, ignored)}
         files = [
             SourceFile(file.path, screened[file.path].repaired or file.text)
             for file in upload.files
             if not screened[file.path].error
         ]
-        ignored = set(upload.ignored)
         reading = run.read(files, ignored, progress)
     counted = [screened[file.path] for file in upload.files if file.path not in ignored]
     errors = (*upload.errors, *(result.error for result in counted if result.error), *reading.errors)
@@ -64,8 +64,9 @@ class _Run:
         self.timeouts = 0
         self.opened: set[Child] = set()
 
-    def screen(self, files: Sequence[SourceFile]) -> Iterator[Screened]:
-        for results in self._share(_batches(files), self._screen):
+    def screen(self, files: Sequence[SourceFile], ignored: set[str]) -> Iterator[Screened]:
+        # Ignored files come last, so that their version evidence does not stand in for evidence that counts.
+        for results in self._share(_batches(sorted(files, key=lambda file: file.path in ignored)), self._screen):
             yield from results
 
     def _screen(self, child: Child, files: tuple[SourceFile, ...]) -> list[Screened]:

@@ -31,7 +31,7 @@ class _Session:
 
         match request:
             case Screen(files):
-                return [screen(file) for file in files]
+                return list(screen(files))
             case Open(files):
                 self.repository = Repository(files)
                 return list(self.repository.entry_files())

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from advisor.model import Finding
 from advisor.reading.intake_lexing import STRAIGHT_QUOTES, lines_in_strings, literals, statements
 from advisor.reading.repair_indentation import restore_indentation
-from advisor.reading.repair_parsing import parse, parses
+from advisor.reading.repair_parsing import check, parses
 
 Repaired = tuple[str, list[Finding]]
 
@@ -42,7 +42,7 @@ def repair(text: str) -> Repaired:
         text, notes = step(text)
         findings += notes
         changed = bool(notes)
-    parse(text)
+    check(text)
     return text, findings
 
 

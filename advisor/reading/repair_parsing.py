@@ -1,7 +1,7 @@
 """Does this text parse? Python's own parser is asked first, as it is ten times faster, and libcst has the last word."""
 
-import ast
 import re
+import symtable
 
 import libcst
 
@@ -16,13 +16,14 @@ class Unparsable(Exception):
         self.message, self.line, self.past_limit = message, line, past_limit
 
 
-def parse(text: str) -> ast.Module | None:
-    """None for source that only libcst can read: syntax newer than this interpreter, or a very long chain."""
+def check(text: str) -> None:
+    """Raises Unparsable. Syntax that is newer than this interpreter passes, as libcst reads it."""
     if excess := past_limit(text):
         raise Unparsable(*excess, past_limit=True)
     plain_error = None
     try:
-        return ast.parse(text)
+        symtable.symtable(text, "source", "exec")  # parses without the cost of a tree of Python objects
+        return
     except SyntaxError as error:
         if not (error.msg.startswith("f-string") or _TYPE_PARAMETERS.match(error.text or "")):
             plain_error = error
@@ -35,12 +36,11 @@ def parse(text: str) -> ast.Module | None:
             raise Unparsable(f"Syntax error: {plain_error.msg.rstrip('.')}.", plain_error.lineno) from error
         line = min(error.raw_line, text.count("\n") + 1) if isinstance(error, libcst.ParserSyntaxError) else None
         raise Unparsable("Syntax error: invalid syntax.", line) from error
-    return None
 
 
 def parses(text: str) -> bool:
     try:
-        parse(text)
+        check(text)
     except Unparsable:
         return False
     return True

@@ -3,7 +3,7 @@
 import ast
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from advisor.model import SourceFile, VersionEvidence
 
@@ -29,7 +29,10 @@ _TAG = re.compile(r"\{#.*?(?:#\}|\Z)|\{[{%](.*?)(?:[}%]\}|\Z)", re.DOTALL)
 _QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _SUPPLIED = re.compile(rf"""["']({_REMOVED_NAMES})["']\]? ?(?::|=[^=])|\b({_REMOVED_NAMES})=[^=]""")
 _OWN_DAG = re.compile(r"(?:def|class) (DAG|dag)\b")
-_CUES = ("schedule_interval", "timetable", "execution_date", "_ds", "days_ago", "sdk", "hitl", "import")
+_CUES = {
+    "2": ("schedule_interval", "timetable", "execution_date", "next_ds", "prev_ds", "day_ds", "row_ds", "days_ago"),
+    "3": ("sdk", "hitl"),
+}
 _ONLY_IN_3 = ("airflow.sdk.", "airflow.providers.standard.operators.hitl.")
 
 
@@ -82,17 +85,22 @@ def _removed_in_template(text: str) -> str | None:
     return next((name for name in names if not re.search(rf"\b(?:set|for) {name}\b|\b{name} is ", tags)), None)
 
 
-def in_python(file: SourceFile, tree: ast.Module | None) -> Iterator[VersionEvidence]:
-    """At most one piece for each version."""
+def in_python(file: SourceFile, sought: Set[str]) -> Iterator[VersionEvidence]:
+    """At most one piece for each version that is sought. The file must parse."""
     text = file.text
-    if not any(cue in text for cue in _CUES[:-1]) or not re.search("airflow|Sensor|DAG|Operator", text):
+    open_versions = {version for version in sought if any(cue in text for cue in _CUES[version])}
+    if not open_versions or not re.search("airflow|Sensor|DAG|Operator", text):
         return
-    found: dict[str, VersionEvidence] = {}
-    for evidence in _Search(file).under(tree or _older_syntax(text)):
-        found.setdefault(evidence.version, evidence)
-        if "sdk" not in text and "hitl" not in text:
-            break
-    yield from found.values()
+    try:
+        tree = ast.parse(text)
+    except (SyntaxError, RecursionError, MemoryError):
+        tree = _older_syntax(text)
+    for evidence in _Search(file).under(tree):
+        if evidence.version in open_versions:
+            yield evidence
+            open_versions.remove(evidence.version)
+            if not open_versions:
+                return
 
 
 def _older_syntax(text: str) -> ast.Module:
@@ -121,7 +129,7 @@ def _older_syntax(text: str) -> ast.Module:
 class _Search:
     def __init__(self, file: SourceFile) -> None:
         self.file = file
-        cue = re.compile("|".join(_CUES))
+        cue = re.compile("|".join((*_CUES["2"], *_CUES["3"], "import")))
         self.lines = [number for number, line in enumerate(file.text.split("\n"), start=1) if cue.search(line)]
         self.origins: dict[str, str] = {}
         self.defined = set(_OWN_DAG.findall(file.text))

@@ -58,13 +58,26 @@ def flow_names():
     xcom.values = world.XCOMS
     connection = SimpleNamespace(**world.CONNECTION, extra_dejson=world.CONNECTION["extra"])
     return vars(runtime) | {
-        "logical_date": start, "data_interval_start": start, "data_interval_end": start.add(days=1),
-        "previous_logical_date": start.subtract(days=1), "next_logical_date": start.add(days=1),
-        "ds": "2024-02-28", "ds_nodash": "20240228", "ts": "2024-02-28T06:30:00+00:00", "run_id": "scheduled__1",
-        "ts_nodash": "20240228T063000", "ts_nodash_with_tz": "20240228T063000+0000",
-        "params": world.DAG_PARAMS | world.CONF, "conf": world.CONF, "xcom": xcom,
-        "Variable": SimpleNamespace(get=get_variable), "load_connection": {"api": connection}.__getitem__,
-        "pendulum": pendulum, "time": time, "uuid": uuid, "random": random,
+        "logical_date": start,
+        "data_interval_start": start,
+        "data_interval_end": start.add(days=1),
+        "previous_logical_date": start.subtract(days=1),
+        "next_logical_date": start.add(days=1),
+        "ds": "2024-02-28",
+        "ds_nodash": "20240228",
+        "ts": "2024-02-28T06:30:00+00:00",
+        "run_id": "scheduled__1",
+        "ts_nodash": "20240228T063000",
+        "ts_nodash_with_tz": "20240228T063000+0000",
+        "params": world.DAG_PARAMS | world.CONF,
+        "conf": world.CONF,
+        "xcom": xcom,
+        "Variable": SimpleNamespace(get=get_variable),
+        "load_connection": {"api": connection}.__getitem__,
+        "pendulum": pendulum,
+        "time": time,
+        "uuid": uuid,
+        "random": random,
     }
 
 

@@ -10,7 +10,7 @@ NEW = "from airflow.sdk import DAG\n"
 
 def settled(files):
     sources = [SourceFile(path, text) for path, text in files.items()]
-    return settle_version([evidence for file in sources for evidence in screen(file).evidence], sources)
+    return settle_version([evidence for result in screen(sources) for evidence in result.evidence], sources)
 
 
 def version(files):
