@@ -1,0 +1,139 @@
+"""Answering the guide, for one sensor or thousands, and taking answers back."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from uuid import UUID, uuid4
+
+import msgspec
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from advisor.limits import Refused
+from advisor.model import Answers
+from migrations_app.models import Change, Project, Sensor
+from migrations_app.operations.approvals import reassess
+from migrations_app.operations.history import differences, made_from
+from migrations_app.operations.results import dags_of, work_on
+from migrations_app.operations.writes import Conflict, editing, insert_rows, update_rows
+
+LABELS = {
+    "wait": "Wait",
+    "push": "Can send an event",
+    "human": "Human approval",
+    "freed": "Frees its worker",
+    "pattern": "Pattern",
+    "event_form": "Event form",
+    "upstream_on_airflow": "Upstream still on Airflow",
+    "typical_wait": "Typical wait in seconds",
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: UUID  # for `undo`
+    changed: int
+
+
+def amended(answers: Answers, changes: Mapping[str, Any]) -> Answers:
+    """Checks changes that come from outside. None goes back to the suggestion."""
+    if unknown := sorted(changes.keys() - LABELS.keys()):
+        raise Refused(f"There is no answer named {unknown[0]!r}.")
+    fields = {**msgspec.structs.asdict(answers), **changes}
+    try:
+        return msgspec.convert({name: value for name, value in fields.items() if value is not None}, Answers)
+    except msgspec.ValidationError as error:
+        raise Refused(f"That answer cannot be used: {error}.") from error
+
+
+def check_seen(sensor: Sensor, seen: int | None, page: str = "") -> None:
+    """Call with the project locked. One page's quick clicks overtake its replies, and are no conflict."""
+    sensor.refresh_from_db(fields=[field.name for field in Sensor._meta.concrete_fields if field.name != "plan"])
+    if seen in (None, sensor.version) or (page and page == sensor.edited_in):
+        return
+    last = sensor.changes.select_related("by").order_by("at").last()
+    who = last.by.username if last and last.by else "Someone"
+    what = f" ({last.summary.rstrip('.')})" if last else ""
+    raise Conflict(f"{who} changed this sensor since you opened it{what}. Your change was not saved.")
+
+
+def answer(sensor: Sensor, answers: Answers, by: User | None, seen: int | None = None, page: str = "") -> None:
+    """Replaces one sensor's answers. `seen` is the version that the caller was looking at."""
+    project = sensor.plan.project
+    with editing(project):
+        check_seen(sensor, seen, page)
+        if sensor.stored_dag_id is None:
+            raise Refused("This sensor is no longer in the source.")
+        answer_many(project, Sensor.objects.filter(pk=sensor.pk), lambda _: answers, by, page=page)
+        check_seen(sensor, None)
+
+
+def answer_many(
+    project: Project, sensors: QuerySet[Sensor], choose: Callable[[Sensor], Answers], by: User | None, *, page: str = ""
+) -> Batch:
+    """Gives each sensor the answers that `choose` returns for its current row, in a fixed number of queries."""
+    batch, now = uuid4(), timezone.now()
+    with editing(project):
+        chosen = set(sensors.values_list("pk", flat=True))
+        touched, rows, changes, edited = [], list[Sensor](), [], set()
+        for work in work_on(project, dags_of(sensors)):
+            count, target = len(rows), work.plan.target
+            for sensor in work.sensors:
+                if sensor.pk not in chosen or (new := choose(sensor)) == (old := sensor.answers):
+                    continue
+                before = made_from(sensor, work.stored.digest, target)
+                sensor.answers_json = msgspec.to_builtins(new)
+                sensor.version += 1
+                sensor.edited_in = page
+                rows.append(sensor)
+                changes.append(
+                    Change(
+                        sensor_id=sensor.pk,
+                        by_id=by.pk if by else None,
+                        at=now,
+                        kind=Change.Kind.ANSWERS,
+                        summary=_summary(old, new),
+                        batch=batch,
+                        before=before,
+                        after={**before, "answers": sensor.answers_json},
+                    )
+                )
+                if msgspec.structs.replace(new, typical_wait=old.typical_wait) != old:  # run history is no one's choice
+                    edited.add(sensor.pk)
+            if len(rows) > count:
+                touched.append(work)
+        update_rows(rows, ["answers_json", "version", "edited_in"])
+        insert_rows(changes)
+        reassess(touched, by, "answers in its DAG changed", edited)
+    return Batch(batch, len(rows))
+
+
+def undo(project: Project, batch: UUID, by: User | None) -> Batch:
+    """Takes a bulk answer back, except where a sensor's answers have changed since."""
+    changes = Change.objects.filter(batch=batch, sensor__plan__project=project)
+    steps: dict[UUID, Any] = {
+        pk: (before, after) for pk, before, after in changes.values_list("sensor", "before", "after")
+    }
+
+    def earlier(sensor: Sensor) -> Answers:
+        before, after = steps[sensor.pk]
+        return (
+            msgspec.convert(before["answers"], Answers) if after["answers"] == sensor.answers_json else sensor.answers
+        )
+
+    return answer_many(project, Sensor.objects.filter(changes__in=changes), earlier, by)
+
+
+def restore(change: Change, by: User | None, seen: int | None = None) -> None:
+    """Goes back to the answers as they were before this change. Run history stays as it is."""
+    if change.kind != Change.Kind.ANSWERS or not change.before:
+        raise Refused("That entry did not change any answer.")
+    earlier = msgspec.convert(change.before["answers"], Answers)
+    answer(change.sensor, amended(earlier, {"typical_wait": change.sensor.answers.typical_wait}), by, seen)
+
+
+@lru_cache(maxsize=256)
+def _summary(old: Answers, new: Answers) -> str:
+    return differences(old, new, LABELS, unset="as suggested")

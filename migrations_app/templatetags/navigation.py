@@ -1,0 +1,14 @@
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def project_tab(context: Any, route: str, label: str) -> str:
+    url = reverse(route, args=[context["project"].pk])
+    current = "page" if context["request"].path == url else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)

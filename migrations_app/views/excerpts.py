@@ -1,0 +1,55 @@
+"""The part of a file that explains a sensor, and links to its lines."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from django.urls import reverse
+from django.utils.safestring import SafeString
+
+from advisor.model import Assessment, Task
+from migrations_app.highlighting import highlight
+from migrations_app.models import Plan
+from migrations_app.operations.writes import storable
+
+WHOLE_FILE = 45  # lines
+LONGEST_CALL = 200
+AROUND_CALL = 4
+
+
+def source_url(plan: Plan, path: str, line: int | None = None) -> str:
+    return f"{reverse('source', args=[plan.pk])}?{urlencode({'path': path})}{f'#L{line}' if line else ''}"
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    plan: Plan
+    path: str
+    shown: set[int]
+    html: SafeString
+
+    def url(self, path: str | None, line: int | None) -> str:
+        if path in (None, self.path) and line in self.shown:
+            return f"#L{line}"
+        return source_url(self.plan, path or self.path, line)
+
+
+def excerpt_of(plan: Plan, task: Task, assessment: Assessment) -> Excerpt:
+    text = plan.sources.filter(path=storable(task.file)).values_list("text", flat=True).first() or ""
+    call = range(task.line, min(task.end_line, task.line + LONGEST_CALL) + 1)
+    if text.count("\n") <= WHOLE_FILE:
+        shown = set(range(1, WHOLE_FILE + 2))
+    else:
+        shown = set(range(call.start - AROUND_CALL, call.stop + AROUND_CALL))
+        shown.update(near for line in _cited(task, assessment) for near in (line - 1, line, line + 1))
+    return Excerpt(plan, task.file, shown, highlight(text, "python", shown=shown, marked=call, anchors=True))
+
+
+def _cited(task: Task, assessment: Assessment) -> Iterable[int]:
+    places = [
+        *((fate.file, fate.line) for fate in assessment.fates),
+        *((finding.file, finding.line) for finding in assessment.findings),
+        *((place.file, place.line) for place in task.called_from),
+        *((None, question.line) for question in assessment.decision.questions),
+    ]
+    return (line for file, line in places if line and file in (None, task.file))

@@ -1,0 +1,82 @@
+"""The guide's wording, its picture, and what its form means."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import QueryDict
+
+from advisor.model import Answers, Decision, Question
+from migrations_app.operations.answers import amended
+
+
+@dataclass(frozen=True)
+class Wording:
+    ask: str
+    hint: str
+    choices: tuple[tuple[str, str], ...] = (("yes", "Yes"), ("no", "No"))
+
+
+WORDING = {
+    "wait": Wording(
+        "How long does it usually wait?",
+        "A worker can sit out a short wait. A long one is better spent elsewhere.",
+        (("short", "A few minutes"), ("long", "Longer")),
+    ),
+    "push": Wording(
+        "Can the other system say when it is ready?",
+        "By a webhook, a bucket notification or any HTTP request.",
+    ),
+    "human": Wording(
+        "Is it waiting for a person?",
+        "An approval, or a hold in mid-run until someone gives the signal.",
+    ),
+    "freed": Wording(
+        "Did it free its worker between checks?",
+        'In Airflow that is `mode="reschedule"` or `deferrable=True`.',
+    ),
+}
+EVENT_FORMS = {
+    "start": ("The event starts the flow", "One run for each arrival."),
+    "wake": ("The event wakes a waiting run", "The schedule still makes one run for each date."),
+}
+# The guide's table as a ladder: the first rung that fits wins.
+RUNGS = (
+    ("suspend", "Waits for", "a person?"),
+    ("schedule", "Long wait for a", "clock time first?"),
+    ("event", "Event, and", "long or freed?"),
+    ("reschedule", "Long wait,", "and freed?"),
+)
+RUNG_WIDTH = 128
+
+
+def questions(decision: Decision) -> list[tuple[Question, Wording]]:
+    return [(question, WORDING[question.key]) for question in decision.questions]
+
+
+def tree(decision: Decision) -> dict[str, Any]:
+    rungs = [rung for rung in RUNGS if rung[0] != "schedule" or decision.recommended == "schedule"]
+    taken = next((index for index, rung in enumerate(rungs) if rung[0] == decision.recommended), len(rungs))
+    steps = [
+        {"pattern": pattern, "words": words, "x": index * RUNG_WIDTH, "passed": index < taken, "taken": index == taken}
+        for index, (pattern, *words) in enumerate(rungs)
+    ]
+    end = len(rungs) * RUNG_WIDTH
+    return {"steps": steps, "end": end, "width": end + 62, "fell_through": taken == len(rungs)}
+
+
+def answers_from(form: QueryDict, stored: Answers, shown: Decision) -> Answers:
+    """The form sends every question. One that was left as shown keeps following its suggestion."""
+    if "reset" in form:
+        return Answers(typical_wait=stored.typical_wait)
+    changes: dict[str, Any] = {}
+    for question in shown.questions:
+        if (given := form.get(question.key, question.answer)) != question.answer:
+            changes[question.key] = {"yes": True, "no": False}.get(given, given)
+            changes["pattern"] = None  # the recommendation follows an answer, also after another pattern was tried
+    if (event_form := form.get("event_form")) not in (None, shown.event_form):
+        changes["event_form"] = event_form
+    if "upstream_on_airflow" in form:
+        changes["upstream_on_airflow"] = form["upstream_on_airflow"] == "yes"
+    if "pattern" in form:
+        changes["pattern"] = form["pattern"] or None
+    return amended(stored, changes)

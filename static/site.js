@@ -1,0 +1,110 @@
+// Conveniences only: every page works without this file.
+
+const byId = (id) => document.getElementById(id);
+
+async function copy(button) {
+  const source = byId(button.dataset.copy);
+  try {
+    await navigator.clipboard.writeText(source.value ?? source.textContent);
+  } catch {
+    // There is no clipboard API over plain HTTP.
+    source.select ? source.select() : getSelection().selectAllChildren(source);
+    if (!document.execCommand("copy")) return;
+  }
+  button.textContent = byId("announcer").textContent = "Copied";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-copy]")) copy(target);
+  if (target.matches("[data-back]")) history.back();
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
+});
+
+function trouble(message) {
+  byId("trouble").textContent = message;
+  byId("trouble").hidden = !message;
+}
+
+let focusedBefore;
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  focusedBefore = document.activeElement.id;
+  trouble("");
+  if (!detail.isError) return;
+  const reply = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
+  // A refusal or a conflict comes back as the same part of the page, with its message.
+  if (reply.body.firstElementChild?.id === detail.target.id) detail.shouldSwap = true;
+  else trouble(reply.getElementById("cause")?.textContent ?? "That did not work. Reload the page and try again.");
+});
+document.addEventListener("htmx:sendError", () => trouble("The server cannot be reached, so that was not saved."));
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (!target.dataset?.announce) return;
+  byId("announcer").textContent = target.dataset.announce;
+  if (focusedBefore && !byId(focusedBefore)) byId("pattern").focus({ preventScroll: true });
+});
+
+// The form that takes source
+
+const intake = byId("intake");
+const LITTER = /(^|\/)(\.git|node_modules|__pycache__|site-packages)\//;
+
+async function filesUnder(entry) {
+  const path = entry.fullPath.slice(1);
+  if (entry.isFile) return [new File([await new Promise((done, fail) => entry.file(done, fail))], path)];
+  const files = [];
+  const reader = entry.createReader();
+  while (!LITTER.test(`${path}/`)) {
+    const entries = await new Promise((done, fail) => reader.readEntries(done, fail));
+    if (!entries.length) break;
+    files.push(...(await Promise.all(entries.map(filesUnder))).flat());
+  }
+  return files;
+}
+
+function choose(input, files) {
+  const kept = new DataTransfer();
+  for (const file of files) if (!LITTER.test(file.webkitRelativePath)) kept.items.add(file);
+  if (kept.files.length < files.length || input.files.length !== files.length || input.files[0] !== files[0]) {
+    input.files = kept.files;
+  }
+  const all = [...intake.querySelectorAll("[type=file]")].flatMap((picker) => [...picker.files]);
+  byId("picked").textContent = all.length > 1 ? `${all.length.toLocaleString("en")} files` : (all[0]?.name ?? "");
+  const limit = Number(intake.dataset.limit);
+  const tooLarge = all.reduce((bytes, file) => bytes + file.size, 0) > limit;
+  byId("source").setCustomValidity(tooLarge ? `The limit for one upload is ${limit / 1e6} MB.` : "");
+}
+
+if (intake) {
+  const box = byId("source");
+  const picker = intake.querySelector("[type=file]");
+  box.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) intake.requestSubmit();
+  });
+  intake.addEventListener("submit", () => intake.setAttribute("aria-busy", "true"));
+  addEventListener("pageshow", () => intake.removeAttribute("aria-busy"));
+  if (box.dataset.line) {
+    const lines = box.value.split("\n");
+    const line = Math.min(Number(box.dataset.line), lines.length) - 1;
+    const start = lines.slice(0, line).reduce((length, text) => length + text.length + 1, 0);
+    box.setSelectionRange(start, start + lines[line].length);
+    box.scrollTop = (box.scrollHeight * (line - 3)) / lines.length;
+  }
+  if (picker) {
+    intake.addEventListener("change", ({ target }) => target.files && choose(target, [...target.files]));
+    document.addEventListener("dragover", (event) => {
+      if (!event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      intake.classList.add("dropping");
+    });
+    document.addEventListener("dragleave", () => intake.classList.remove("dropping"));
+    document.addEventListener("drop", async (event) => {
+      const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+      if (!items.length) return;
+      event.preventDefault();
+      intake.classList.remove("dropping");
+      const found = items.map((item) => (item.webkitGetAsEntry() ? filesUnder(item.webkitGetAsEntry()) : item.getAsFile()));
+      choose(picker, (await Promise.all(found)).flat());
+      if (!intake.elements.keep) intake.requestSubmit(); // replacing a plan's source takes a click
+    });
+  }
+}

@@ -1,0 +1,100 @@
+"""Who may use each route. test_access.py finds the routes in the URL configuration, and fails for one that is not here.
+
+A key is a route's name, with its namespace if it has one. Its parameters are filled from the `world` fixture there.
+"""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from migrations_app.models import Role
+from tests.site.samples import ORDERS
+
+LINK, VIEWER, EDITOR, OWNER = Role
+
+
+class Open(Enum):
+    """For a route that is about no project."""
+
+    ANYONE = "anyone"
+    SIGNED_IN = "anyone with an account"
+    ADMINISTRATOR = "the administrator"
+
+
+@dataclass(frozen=True)
+class Rule:
+    least: Role | Open
+    method: str = "GET"
+    data: dict = field(default_factory=dict)
+    expect: tuple[int, ...] = (200, 302)  # for those who may
+    deleted: str = ""  # "project" or "plan": what must have been deleted first
+    api: bool = False  # sent as JSON with the caller's token; without one the answer is 401
+
+
+def post(least, **data):
+    return Rule(least, "POST", data)
+
+
+def form(least, **data):
+    return [Rule(least), post(least, **data)]
+
+
+RULES = {
+    "home": form(Open.ANYONE, source=ORDERS),
+    "projects": form(Open.SIGNED_IN, name="Another"),
+    "project": Rule(LINK),
+    "add_plan": form(EDITOR, source=ORDERS),
+    "project_settings": form(EDITOR, prefect="cloud", work_pool="pool"),
+    "rename_project": post(OWNER, name="Renamed"),
+    "delete_project": post(OWNER),
+    "restore_project": Rule(OWNER, "POST", deleted="project"),
+    "export_project": Rule(LINK),
+    "team": Rule(VIEWER),
+    "leave": Rule(VIEWER, "POST", expect=(302, 400)),  # the only owner cannot
+    "change_member": post(OWNER, role=3),
+    "invite": post(OWNER, role=2),
+    "revoke_invite": post(OWNER),
+    "share_project": form(OWNER, days=7),
+    "revoke_link": post(OWNER),
+    "plan": Rule(LINK),
+    "source": Rule(LINK, data={"path": "orders.py"}),
+    "edit_source": form(EDITOR, source=ORDERS),
+    "upload_again": form(EDITOR, source=ORDERS),
+    "save_plan": form(EDITOR, name="Saved"),
+    "rename_plan": post(EDITOR, name="Renamed"),
+    "delete_plan": post(EDITOR),
+    "restore_plan": Rule(EDITOR, "POST", deleted="plan"),
+    "export_plan": Rule(LINK),
+    "share_plan": form(OWNER, days=7),
+    "sensor": Rule(LINK),
+    "answer": post(EDITOR, human="yes"),
+    "sensor_settings": post(EDITOR, prefect="cloud"),
+    "download": Rule(LINK),
+    "export_dag": Rule(LINK),
+    "review": post(EDITOR, stage="approved"),
+    "comment": post(EDITOR, text="Fine by me."),
+    "take_newer": post(EDITOR),
+    "history": Rule(VIEWER),
+    "restore_answers": post(EDITOR),
+    "upload": Rule(VIEWER),
+    "restore_upload": post(EDITOR),
+    # The token is the permission. These get one that was never issued.
+    "join": Rule(Open.ANYONE, expect=(404,)),
+    "shared": Rule(Open.ANYONE, expect=(404,)),
+    "accounts": form(Open.ADMINISTRATOR, username="owner"),
+    "account_login": Rule(Open.ANYONE),
+    "account_logout": post(Open.ANYONE),
+    "account_signup": Rule(Open.ANYONE),
+    "account_inactive": Rule(Open.ANYONE),
+    "account_change_password": Rule(Open.SIGNED_IN),
+    "account_set_password": Rule(Open.SIGNED_IN),
+    "account_reset_password": Rule(Open.ANYONE),
+    "account_reset_password_done": Rule(Open.ANYONE),
+    "account_reset_password_from_key": Rule(Open.ANYONE),
+    "account_reset_password_from_key_done": Rule(Open.ANYONE),
+    "openid_connect_login": Rule(Open.ANYONE, expect=(404,)),  # no provider is set up here
+    "openid_connect_callback": Rule(Open.ANYONE, expect=(404,)),
+    "socialaccount_login_cancelled": Rule(Open.ANYONE),
+    "socialaccount_login_error": Rule(Open.ANYONE, expect=(200, 401)),
+    "socialaccount_signup": Rule(Open.ANYONE),
+    "socialaccount_connections": Rule(Open.SIGNED_IN),
+}

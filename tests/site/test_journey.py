@@ -1,0 +1,154 @@
+"""The main job, in a real browser."""
+
+import pytest
+from playwright.sync_api import expect
+
+from migrations_app.operations import teams
+from tests.site.browsing import accessibility_faults, choose, fill_account, paste, sign_in
+from tests.site.samples import BARE, ORDERS, repository, unzipped
+
+
+def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
+    page = open_browser()
+    paste(page, ORDERS)
+    expect(page.locator("h1")).to_have_text("wait_for_orders")
+    expect(page.locator(".facts")).to_contain_text("5 minutes")
+    expect(page.locator("#pattern")).to_contain_text("Poll")
+    address = page.url
+
+    choose(page, "#freed-yes")
+    expect(page.locator("#pattern")).to_contain_text("Reschedule")
+    expect(page.locator("#freed-yes")).to_be_focused()
+    expect(page.locator(".tree .end")).to_contain_text("Reschedule")
+
+    page.get_by_role("link", name="wait_for_returns").click()
+    expect(page.locator("#pattern")).to_contain_text("Poll")
+    page.go_back()
+    expect(page.locator("#freed-yes")).to_be_checked()
+
+    page.get_by_role("button", name="Copy").click()
+    expect(page.locator("#copy")).to_have_text("Copied")
+    copied = page.evaluate("navigator.clipboard.readText()")
+    compile(copied, "flow.py", "exec")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download", exact=True).click()
+    assert download.value.path().read_text() == copied
+
+    page.get_by_role("link", name="Save to project").click()
+    fill_account(page, "owner", "Sign in")
+    page.get_by_label("New project’s name").fill("Landing zone")
+    page.get_by_role("button", name="Save").click()
+    expect(page).to_have_url(address)
+
+    page.locator(".menu summary").click()
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+    assert page.goto(address).status == 404
+
+    sign_in(page, "owner")
+    for link in ("Landing zone", "orders", "wait_for_orders"):
+        page.get_by_role("link", name=link, exact=True).first.click()
+    expect(page).to_have_url(address)
+    expect(page.locator("#freed-yes")).to_be_checked()
+    assert page.locator("#code").text_content() == copied
+
+
+def test_a_tab_is_an_address_and_stays_open_through_an_answer(open_browser):
+    page = open_browser()
+    paste(page, BARE)
+    expect(page.get_by_role("link", name="Whole flow")).to_have_count(0)
+    page.get_by_role("link", name="prefect.yaml").click()
+    expect(page.locator("#code")).to_contain_text("deployments:")
+    choose(page, "#push-yes")
+    expect(page.locator("#code")).to_contain_text("triggers:")
+    page.reload()
+    expect(page.locator("#code")).to_contain_text("triggers:")
+    page.go_back()
+    expect(page.locator("#code")).to_contain_text("@flow")
+
+    page.get_by_role("link", name="Set-up").click()
+    expect(page.locator(".setup")).to_be_visible()
+    self_hosted = page.locator(".setup").text_content()
+    choose(page, "#prefect-cloud")
+    assert page.locator(".setup").text_content() != self_hosted
+
+
+def test_the_guide_works_by_keyboard(open_browser):
+    page = open_browser()
+    page.goto("/")
+    page.keyboard.insert_text(BARE)
+    page.keyboard.press("Control+Enter")
+    page.locator("#human-no").focus()
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator("#pattern")).to_contain_text("Suspend")
+    expect(page.locator("#announcer")).to_contain_text("Suspend")
+    page.locator("#pattern-poll").press("Enter")
+    expect(page.locator("#pattern")).to_contain_text("Poll")
+    expect(page.locator("#pattern")).to_be_focused()
+
+
+def test_everything_works_without_javascript(open_browser):
+    page = open_browser(java_script_enabled=False)
+    page.goto("/")
+    page.get_by_role("button", name="S3KeySensor", exact=True).click()
+    page.locator("#human-yes").check()
+    page.get_by_role("button", name="Apply answers").click()
+    expect(page.locator("#pattern")).to_contain_text("Suspend")
+    page.get_by_role("link", name="prefect.yaml").click()
+    page.locator("#pattern-poll").click()
+    expect(page.locator("#pattern")).to_contain_text("Poll")
+    expect(page.locator("#code")).to_contain_text("deployments:")
+    page.locator("#prefect-cloud").check()
+    page.get_by_role("button", name="Apply to the project").click()
+    page.reload()
+    expect(page.locator("#prefect-cloud")).to_be_checked()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download export").click()
+    assert "prefect.yaml" in unzipped(download.value.path().read_bytes())
+
+
+def test_a_folder_keeps_its_paths_and_a_dropped_file_converts(open_browser, tmp_path):
+    for path, text in {
+        **repository(2),
+        "dags/broken.py": "from airflow import DAG\ndef (:\n",
+        ".git/x.py": BARE,
+    }.items():
+        (tmp_path / "repo" / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "repo" / path).write_text(text)
+    page = open_browser()
+    page.goto("/")
+    page.get_by_label("A folder").set_input_files(tmp_path / "repo")
+    expect(page.locator("#picked")).to_have_text("3 files")
+    page.get_by_role("button", name="Convert").click()
+    expect(page.locator("main")).to_contain_text("4 sensors")
+    page.get_by_role("link", name="repo/dags/broken.py:2").click()
+    expect(page.locator("#L2")).to_contain_text("def (:")
+
+    page.goto("/")
+    script = "text => { const sent = new DataTransfer(); sent.items.add(new File([text], 'a.py')); return sent }"
+    page.dispatch_event("#source", "drop", {"dataTransfer": page.evaluate_handle(script, BARE)})
+    expect(page.locator("h1")).to_have_text("wait_for_orders")
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1400), ("dark", 360)])
+def test_pages_are_accessible_and_fit_the_screen(open_browser, project, plan, sensor, owner, scheme, width):
+    page = open_browser(color_scheme=scheme, viewport={"width": width, "height": 800})
+    of_project, of_plan, of_sensor = (each.get_absolute_url() for each in (project, plan, sensor))
+
+    def faults_of(*paths):
+        for path in paths:
+            page.goto(path)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+            yield from accessibility_faults(page)
+
+    assert list(faults_of("/", "/accounts/login/", "/missing/", teams.invite(project, 2, owner))) == []
+    sign_in(page, "owner")
+    page.goto(of_sensor)
+    choose(page, "#push-yes")
+    paths = [
+        *("/projects/", "/accounts/password/"),
+        *(of_project + tail for tail in ("", "team/", "share/", "settings/")),
+        *(of_plan + tail for tail in ("", "upload/")),
+        *(of_sensor + tail for tail in ("", "?tab=setup", "history/")),
+    ]
+    assert list(faults_of(*paths)) == []
