@@ -57,9 +57,9 @@ def _of_code(scope: Scope, value: Code, name: str) -> Thing:
         if (known := _CONSTANTS.get(dotted) or recognition.enum_member(value.dotted, name)) is not None:
             return known
         last = value.dotted.rpartition(".")[2]
-        if recognition.is_airflow(dotted) and last.islower() and len(value.parts) == 1:
-            if last not in _AIRFLOW_OBJECTS or name[0].isupper() or name in ("chain", "cross_downstream"):
-                return imported(dotted)
+        is_module = last.islower() and (last not in _AIRFLOW_OBJECTS or name[0].isupper() or name == last)
+        if recognition.is_airflow(dotted) and is_module and len(value.parts) == 1:
+            return imported(dotted)
     code = join(operand(value), f".{name}")
     code.dotted = dotted
     return code

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable
 
-from advisor.reading import containers, recognition, taskflow, tasks, wiring
+from advisor.reading import classes, containers, recognition, taskflow, tasks, wiring
 from advisor.reading.drafts import DagDraft, GroupDraft, Label, Output, TaskDraft
 from advisor.reading.residue import call_code, each_side, imported, join, separated, tasks_in, to_code
 from advisor.reading.state import TASKS, Scope, TooMuch
@@ -55,7 +56,8 @@ def _unread_task(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
     """A function that the upload lacks, given a task id inside a DAG."""
     if "task_id" not in arguments.keywords or not tasks.placement(scope, arguments)[0]:
         return MISSING
-    if not tasks.origin(callee) and len(callee.parts) > 1:
+    dotted = tasks.origin(callee)
+    if not dotted or dotted.partition(".")[0] in sys.stdlib_module_names:
         return MISSING
     code = call_code(callee, arguments)
     code.made_by = [callee, arguments]
@@ -72,7 +74,7 @@ def make_dag(scope: Scope, arguments: Arguments, site: Site | None = None) -> Da
     run = scope.run
     if len(run.dags) >= TASKS:
         raise TooMuch(f"It makes more than {TASKS:,} DAGs.")
-    dag = DagDraft(tasks.enum_value(arguments.get("dag_id", 0)), site or arguments.site, run.context.entry)
+    dag = DagDraft(classes.plain_member(arguments.get("dag_id", 0)), site or arguments.site, run.context.entry)
     dag.guards, dag.called_from, dag.supposed = run.guards, run.called_from(), run.context.supposed
     positional = dict(zip(("dag_id", "description", "schedule"), arguments.positional, strict=False))
     for name, given in (positional | arguments.keywords).items():
@@ -115,7 +117,7 @@ def unread_dag(scope: Scope, manager: Code) -> DagDraft | None:
 
 def make_group(scope: Scope, arguments: Arguments) -> GroupDraft:
     dag, parent = tasks.placement(scope, arguments, "parent_group")
-    own = tasks.enum_value(arguments.get("group_id", 0, "group"))
+    own = classes.plain_member(arguments.get("group_id", 0, "group"))
     if arguments.get("add_suffix_on_collision") is True:
         own = tasks.unused_id(scope, dag, parent, own)
     defaults = Map({})

@@ -255,7 +255,7 @@ def give_up(scope: Scope, function: Function, arguments: Arguments) -> None:
                 names.bind(
                     function.scope.top, item.name.value, join("None", site.source.finding("manual", message, site.node))
                 )
-    if dag := (scope.run.context.dags or [None])[-1]:
+    for dag in scope.run.context.dags[-1:]:
         message = (
             f"The call of `{function.name}` could not be followed to its end. Any tasks that it makes may be missing."
         )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import libcst as cst
@@ -246,7 +246,7 @@ class _Carrier:
     def _as_format(self, string: Node) -> Code:
         fields: list[Code] = []
 
-        def template(owner: Node, parts: list[Node]) -> str:
+        def template(owner: Node, parts: Sequence[Node]) -> str:
             written = ""
             for part in parts:
                 if type(part) is cst.FormattedStringText:

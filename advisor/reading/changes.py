@@ -189,10 +189,10 @@ def call_method(scope: Scope, box: Thing, name: str, arguments: v.Arguments) -> 
     scope.run.doubts += 1
     reading = {"pop": "get" if type(box) is Map else "__getitem__", "setdefault": "get"}.get(name, name)
     code = call_code(join(operand(box), f".{reading}"), arguments)
-    if name == "pop" and type(box) is Map and not scope.run.guards_since(box.guards) and not box.lost:
-        if type(key := arguments.get("", 0)) is str:
-            box.entries.pop(key, None)
-            return code
+    is_certain = not (box.lost or scope.run.guards_since(box.guards))
+    if name == "pop" and type(box) is Map and is_certain and type(key := arguments.get("", 0)) is str:
+        box.entries.pop(key, None)
+        return code
     if name in CHANGING:
         lose(scope, box, arguments.site, lambda own: call_code(join(own, f".{name}"), arguments))
         if type(box) is Seq:

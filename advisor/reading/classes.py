@@ -12,6 +12,7 @@ from advisor.reading.syntax import Node, descendants, dotted_name
 from advisor.reading.values import MISSING, Arguments, Class, Code, Function, Given, Instance, Native, Thing
 
 _MARKERS = ("builtins.object", "abc.", "typing.", "enum.", "builtins.str", "builtins.int")
+_MIXED = ("builtins.str", "builtins.int", "enum.StrEnum", "enum.IntEnum")
 
 
 def define(scope: Scope, node: Node) -> Class:
@@ -47,6 +48,23 @@ def outside_base(of: Class, keywords: dict[str, Given] | None = None) -> Code | 
 
 def own_classes(of: Class) -> list[Class]:
     return [each for each in of.ancestors if type(each) is Class]
+
+
+def plain_member(value: Thing) -> Thing:
+    """A member of an enum of strings or numbers is as good as its value."""
+    if (
+        type(value) is Instance
+        and value.of.members
+        and any(getattr(each, "dotted", "") in _MIXED for each in value.of.ancestors)
+    ):
+        return value.attributes.get("value", value)
+    return value
+
+
+def pokes(of: Class) -> bool:
+    """A class with a `poke` of its own is a sensor, whichever operator it builds on."""
+    builds_on = any(type(each) is Code and not (each.dotted or "").startswith(_MARKERS) for each in of.ancestors)
+    return builds_on and any("poke" in each.scope.names for each in own_classes(of))
 
 
 def _inherited(scope: Scope, ancestors: list[Thing], name: str) -> Thing:

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from msgspec.structs import replace
 
 from advisor.model import Finding, Signature, Value
-from advisor.reading import containers, jinja
+from advisor.reading import classes, containers, jinja
 from advisor.reading import values as v
 from advisor.reading.naming import Namer, Needs, words_in
 from advisor.reading.residue import JINJA, has_jinja, to_code
@@ -81,12 +81,8 @@ class Describer:
 
     def _value(self, value: Thing, given: Given, depth: int) -> Value:
         kind = type(value)
-        if kind is v.Instance and value.of.members and "value" in value.attributes:
-            if any(
-                getattr(base, "dotted", "") in ("builtins.str", "builtins.int", "enum.StrEnum", "enum.IntEnum")
-                for base in value.of.bases
-            ):
-                return self._value(value.attributes["value"], given, depth)
+        if kind is v.Instance and (plain := classes.plain_member(value)) is not value:
+            return self._value(plain, given, depth)
         made = self._code(value)
         if is_text(value) or (kind is int and abs(value) < 2**63) or (kind is float and math.isfinite(value)):
             return replace(made, kind="constant", data=value)

@@ -30,7 +30,8 @@ def _pendulum(*numbers: Any, tz: Any = "UTC", **named: Any) -> dt.datetime:
 
 
 def _airflow_datetime(*numbers: Any, **named: Any) -> dt.datetime:
-    return dt.datetime(*numbers, **{"tzinfo": dt.UTC} | named)
+    named.setdefault("tzinfo", dt.UTC)
+    return dt.datetime(*numbers, **named)
 
 
 def _parsed(written: str, tz: Any = "UTC") -> dt.datetime:
@@ -47,7 +48,6 @@ _PURE: dict[str, Callable[..., Any]] = {
     **dict.fromkeys(("zoneinfo.ZoneInfo", "pendulum.timezone", "pendulum.tz.timezone", "dateutil.tz.gettz"), _zone),
     **dict.fromkeys(("airflow.utils.timezone.datetime", "airflow.sdk.timezone.datetime"), _airflow_datetime),
     "builtins.round": lambda number, digits=None: round(number, digits and max(-30, min(30, digits))),
-    "builtins.sum": lambda numbers: sum(numbers[: SIZE + 1]) if not numbers[SIZE:] else MISSING,
     "datetime.datetime.strptime": dt.datetime.strptime,
     "datetime.datetime.fromisoformat": dt.datetime.fromisoformat,
     "datetime.datetime.combine": dt.datetime.combine,
@@ -112,6 +112,7 @@ _METHODS = frozenset(
     ]
 )
 _FIELDS = frozenset({"year", "month", "day", "hour", "minute", "second", "days", "seconds", "tzinfo"})
+_OPERATOR_FUNCTIONS = {"add": "+", "iadd": "+", "concat": "+", "or_": "|", "rshift": ">>", "lshift": "<<"}
 _TYPES = {"str": (str, Text), "int": (int, bool), "float": (float,), "bool": (bool,), "dict": (Map,)}
 _TYPES |= {"timedelta": (dt.timedelta,), "datetime": (dt.datetime, v.Pendulum), "bytes": (bytes,)}
 
@@ -234,6 +235,26 @@ def _reduce(scope: Scope, arguments: Arguments) -> Thing:
     return result
 
 
+def _operator(symbol: str) -> Callable[[Scope, Arguments], Thing]:
+    return lambda scope, arguments: operations.binary(scope, symbol, arguments.values[0], arguments.values[1])
+
+
+def _sum(scope: Scope, arguments: Arguments) -> Thing:
+    if (items := containers.items_of(arguments.values[0])) is None:
+        return MISSING
+    total = arguments.get("start", 1, 0)
+    for item in items:
+        scope.run.step()
+        total = operations.binary(scope, "+", total, item)
+    return total
+
+
+def _flatten(scope: Scope, arguments: Arguments) -> Thing:
+    if (rows := containers.items_of(arguments.values[0])) is None:
+        return MISSING
+    return _rows(itertools.chain, tuples=False)(scope, Arguments(arguments.site, [*map(Given, rows)]))
+
+
 def _length(scope: Scope, arguments: Arguments) -> Thing:
     items = containers.items_of(arguments.values[0])
     return MISSING if items is None else len(items)
@@ -354,6 +375,9 @@ _STRUCTURAL: dict[str, Callable[[Scope, Arguments], Thing]] = {
         given.values[0], Arguments(given.site, given.positional[1:], given.keywords, given.unread)
     ),
     "functools.reduce": _reduce,
+    "builtins.sum": _sum,
+    "itertools.chain.from_iterable": _flatten,
+    **{f"operator.{name}": _operator(symbol) for name, symbol in _OPERATOR_FUNCTIONS.items()},
     "itertools.chain": _rows(itertools.chain, tuples=False),
     "itertools.pairwise": _rows(itertools.pairwise),
     "itertools.product": _rows(itertools.product),

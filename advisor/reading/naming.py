@@ -223,7 +223,7 @@ class Namer:
             module, name = thing, ""
         else:
             scope = getattr(thing, "scope", None)
-            scope = scope.parent if type(thing) is v.Class else scope
+            scope = thing.scope.parent if type(thing) is v.Class else scope
             if scope is None or scope.kind != "module" or scope.source.path == self.entry or not _is_last(thing, scope):
                 return None
             module, name = scope.module, thing.name

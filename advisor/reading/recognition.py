@@ -173,7 +173,9 @@ _RULES = "all_success all_failed all_done all_done_setup_success all_done_min_on
 _RULES += " one_done none_failed none_skipped always none_failed_min_one_success all_skipped"
 _DAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _MEMBERS = {
-    **dict.fromkeys(("State", "TaskInstanceState", "DagRunState"), {name.upper(): name for name in _STATES.split()}),
+    **{
+        each: {name.upper(): name for name in _STATES.split()} for each in ("State", "TaskInstanceState", "DagRunState")
+    },
     "TriggerRule": {name.upper(): name for name in _RULES.split()}
     | {"DUMMY": "always", "NONE_FAILED_OR_SKIPPED": "none_failed_min_one_success"},
     "WeekDay": {name.upper(): name.title() for name in _DAYS.split()},

@@ -76,7 +76,7 @@ class DagRecorder:
             message = "This DAG is made in a loop over values that are not in the upload. One flow stands for them all."
             findings.append(source.finding("review", message, dag.site.node))
         return Dag(
-            key=self.dag_id or (dag.dag_id is not None and _label(dag.dag_id)) or source.path,
+            key=self._key(),
             dag_id=self.dag_id,
             file=source.path,
             line=source.line(dag.site.node),
@@ -87,6 +87,11 @@ class DagRecorder:
             bare=dag.bare,
             findings=tuple(findings),
         )
+
+    def _key(self) -> str:
+        if self.dag.bare:
+            return f"{self.dag.site.source.path}:{next(self.keys[task] for task in self.tasks if task.is_sensor)}"
+        return (self.dag.dag_id is not None and _label(self.dag.dag_id)) or self.dag.site.source.path
 
     def _task(self, task: TaskDraft) -> Task:
         source, node = task.site

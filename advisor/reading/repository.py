@@ -15,6 +15,7 @@ from advisor.limits import CHAINED_PARTS
 from advisor.model import READING_FORMAT, Dag, Finding, ReadError, Reading, Record, SourceFile, Task
 from advisor.reading import statements, uncalled
 from advisor.reading.drafts import DagDraft, TaskDraft
+from advisor.reading.intake_kinds import is_python
 from advisor.reading.project import Project
 from advisor.reading.records import DagRecorder
 from advisor.reading.state import Context, Run, Scope, TooMuch
@@ -38,7 +39,7 @@ class Repository:
 
     def entry_files(self) -> list[str]:
         """The files that may define a DAG or hold a sensor, by their text alone."""
-        sources = {path: text for path, text in self._project.texts.items() if path.endswith(".py")}
+        sources = {path: text for path, text in self._project.texts.items() if is_python(path)}
         return [path for path, text in sources.items() if len(sources) == 1 or _ENTRY.search(text)]
 
     def read(self, path: str) -> FileReading:
@@ -84,24 +85,40 @@ def _by_dag(run: Run, module: Scope) -> dict[DagDraft, list[TaskDraft]]:
     """The DAGs that this file makes or adds to. What a module makes as it is imported is in that module's reading."""
     path = module.source.path
     real = {task.site.node for task in run.tasks if not task.supposed}
-    bare: DagDraft | None = None
+    tasks = [task for task in run.tasks if not (task.supposed and task.is_sensor and task.site.node in real)]
+    for task in tasks:
+        if task.supposed and task.dag and not task.dag.supposed:
+            task.dag = None  # it must not join a DAG that it was never added to
+    for group in _connected([task for task in tasks if task.dag is None]):
+        neighbours = (each for task in group for each in (*task.upstream, *task.downstream))
+        dag = next((each.dag for each in neighbours if each.dag and each.supposed == group[0].supposed), None)
+        if dag is None and (sensor := next((task for task in group if task.is_sensor and task.entry == path), None)):
+            dag = DagDraft(None, sensor.site, path, bare=True)
+        for task in group:
+            task.dag = dag
     found: dict[DagDraft, list[TaskDraft]] = {dag: [] for dag in run.dags}
-    for task in run.tasks:
-        dag = task.dag or next((each.dag for each in (*task.upstream, *task.downstream) if each.dag), None)
-        if task.supposed and not (dag and dag.supposed):
-            if task.site.node in real or not task.is_sensor:
-                continue
-            dag = None  # it must not join a DAG that it was never added to
-        if dag is None and task.entry == path:
-            dag = bare = bare or DagDraft(None, module.site(module.source.tree), path, bare=True)
-        if dag:
-            found.setdefault(dag, []).append(task)
+    for task in tasks:
+        if task.dag:
+            found.setdefault(task.dag, []).append(task)
     return {
-        dag: tasks
-        for dag, tasks in found.items()
-        if path in (dag.entry, *(task.entry for task in tasks))
-        and (not dag.supposed or any(task.is_sensor and task.site.node not in real for task in tasks))
+        dag: own
+        for dag, own in found.items()
+        if path in (dag.entry, *(task.entry for task in own))
+        and (not dag.supposed or any(task.is_sensor for task in own))
     }
+
+
+def _connected(tasks: list[TaskDraft]) -> Iterator[list[TaskDraft]]:
+    order = {task: index for index, task in enumerate(tasks)}
+    left = set(tasks)
+    for first in tasks:
+        if first in left:
+            left.remove(first)
+            group = [first]
+            for task in group:
+                group += (reached := left.intersection([*task.upstream, *task.downstream]))
+                left -= reached
+            yield sorted(group, key=order.__getitem__)
 
 
 def merge(readings: Iterable[FileReading]) -> Reading:

@@ -17,8 +17,8 @@ from advisor.reading.values import MISSING, PLAIN, Choice, Code, Condition, Guar
 
 JINJA = re.compile(r"\{[{%#]")
 _PARTS = 20_000
-_CHOICES = 200
-_BRACKETS = {"list": "[]", "tuple": "()", "set": "{}"}
+_CHOICES = 50
+_BRACKETS = {"list": ("[", "]"), "tuple": ("(", ")"), "set": ("{", "}")}
 
 
 def imported(dotted: str) -> Code:
@@ -172,9 +172,15 @@ def _map_code(mapping: Map, budget: list[int]) -> Code:
 def _choice_code(choice: Choice, budget: list[int]) -> Code:
     if choice.binding:
         return Code((choice.binding,), holds=tuple(tasks_in(choice)))
+    if choice.code:
+        return choice.code
     then = to_code(choice.then, budget)
     then = then if then.atomic or type(choice.then) in PLAIN else join("(", then, ")")
-    return join(then, " if ", as_test(choice.test), " else ", to_code(choice.otherwise, budget), atomic=False)
+    code = join(then, " if ", as_test(choice.test), " else ", to_code(choice.otherwise, budget), atomic=False)
+    sides = choice.then, choice.otherwise
+    if all(type(side) in (*PLAIN, Code, Text) or (type(side) is Choice and side.code) for side in sides):
+        choice.code = code
+    return code
 
 
 def as_test(code: Code) -> Code:

@@ -109,7 +109,7 @@ class Uses:
 
     def _scan_in_class(self, statement: Node, bound: frozenset[str], own: set[str]) -> None:
         """In a class body, `name = name` reads the outer one."""
-        small = statement.body[0] if type(statement) is cst.SimpleStatementLine else statement
+        small: Node = statement.body[0] if type(statement) is cst.SimpleStatementLine else statement
         if type(small) in (cst.Assign, cst.AnnAssign) and len(getattr(statement, "body", "1")) == 1:
             targets = [each.target for each in small.targets] if type(small) is cst.Assign else [small.target]
             read = [small.value, getattr(small, "annotation", None), *(t for t in targets if not any(_targets(t)))]

@@ -18,6 +18,7 @@ from advisor.reading.values import Code, Condition, Given, Seq, Thing
 
 Exit = str | None
 _EXITS = ("continue", "break", "return", "raise")  # from the nearest to the farthest
+_DOUBTFUL_ROUNDS = 50
 
 
 def run_module(scope: Scope) -> None:
@@ -245,18 +246,21 @@ def _for(scope: Scope, node: Node) -> Exit:
 
 
 def _while(scope: Scope, node: Node) -> Exit:
-    rounds = iter(range(LOOP_ROUNDS))
+    run, rounds = scope.run, 0
+    guards, doubts = run.guards, run.doubts
 
     def begin() -> bool:
+        nonlocal rounds
+        rounds += 1
         truth = operations.truth(scope, expressions.evaluate(scope, node.test))
-        unsettled = scope.run.guards != guards
-        if truth is None or (truth and (unsettled or next(rounds, None) is None)):
+        # A loop that keeps going while it meets unknown values is waiting for one of them.
+        endless = rounds > (LOOP_ROUNDS if run.doubts == doubts else _DOUBTFUL_ROUNDS)
+        if truth is None or (truth and (endless or run.guards != guards)):
             over = unwritable("The rounds of this `while` loop cannot be worked out.", scope.site(node))
             _once(scope, node, lambda: v.Loop(Code(("_",)), (), Given(over, scope.site(node.test))))
             return False
         return truth
 
-    guards = scope.run.guards
     return _rounds(scope, node, begin)
 
 

@@ -118,10 +118,9 @@ def joined(separator: Thing, items: list[Thing]) -> Thing:
 
 def text_method(value: Text, name: str, arguments: v.Arguments) -> Thing:
     """What the ends of a partly known string settle."""
-    first, last = value.pieces[0], value.pieces[-1]
-    if name == "strip" and not arguments.positional and isinstance(first, str) and isinstance(last, str):
-        if first.strip() and last.strip():
-            return text(first.lstrip(), *value.pieces[1:-1], last.rstrip())
+    first, last = (piece if isinstance(piece, str) else "" for piece in (value.pieces[0], value.pieces[-1]))
+    if name == "strip" and not arguments.positional and first.strip() and last.strip():
+        return text(first.lstrip(), *value.pieces[1:-1], last.rstrip())
     return MISSING
 
 

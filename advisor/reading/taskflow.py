@@ -130,9 +130,13 @@ def _call_task(scope: Scope, decorated: Decorated, arguments: Arguments) -> Outp
         keywords["op_args"] = Given(Seq(arguments.values), arguments.site)
     if arguments.keywords or arguments.unread:
         keywords["op_kwargs"] = Given(Map(dict(arguments.keywords), arguments.unread), arguments.site)
-    if "multiple_outputs" not in keywords and flavour != "sensor" and _is_named(function) and function.node.returns:
-        if _returns_mapping(function):
-            keywords["multiple_outputs"] = Given(True, Site(function.scope.source, function.node.returns))
+    if (
+        "multiple_outputs" not in keywords
+        and flavour != "sensor"
+        and _is_named(function)
+        and _returns_mapping(function)
+    ):
+        keywords["multiple_outputs"] = Given(True, Site(function.scope.source, function.node.returns))
     base = _BASES.get(flavour) or ("SFTPSensor" if flavour == "sftp_sensor" else decorated.kind)
     given = Arguments(options.site, [], keywords, options.unread)
     task = tasks.add(scope, given, decorated.kind, base, decorated.module, flavour.endswith("sensor"))
@@ -150,7 +154,7 @@ def _is_named(function: Thing) -> bool:
 
 
 def _returns_mapping(function: Function) -> bool:
-    written = function.scope.source.code(function.node.returns)
+    written = function.scope.source.code(function.node.returns) if function.node.returns else ""
     binding = function.scope.find(written)
     bases = binding.value.bases if binding and type(binding.value) is v.Class else ()
     return bool(_MAPPINGS.match(written)) or any("TypedDict" in (getattr(base, "dotted", "") or "") for base in bases)

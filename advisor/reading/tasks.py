@@ -24,8 +24,7 @@ def origin(callee: Code) -> str:
 
 def is_task_class(callee: Thing, keywords: Collection[str]) -> bool:
     if type(callee) is v.Class:
-        own = classes.own_classes(callee)
-        if any("poke" in each.scope.names for each in own) and len(own) < len(callee.ancestors):
+        if classes.pokes(callee):
             return True
         return any(is_task_class(each, keywords) for each in callee.ancestors if type(each) is Code)
     return type(callee) is Code and recognition.is_operator(origin(callee), keywords)
@@ -99,8 +98,7 @@ def construct(scope: Scope, callee: Code, arguments: Arguments, instance: v.Inst
     if instance and instance.given:
         own = {name: instance.given.keywords[name] for name in _PLACEMENT if name in instance.given.keywords}
         arguments = Arguments(instance.given.site, arguments.positional, own | arguments.keywords, arguments.unread)
-        pokes = any("poke" in each.scope.names for each in classes.own_classes(instance.of))
-        is_sensor |= pokes and not recognition.is_airflow(dotted)
+        is_sensor |= classes.pokes(instance.of)
     task = add(scope, arguments, instance.of.name if instance else written, base, module or None, is_sensor)
     if deferred:
         task.arguments["deferrable"] = Given(
@@ -147,7 +145,7 @@ def add(
     }
     task_id = given["task_id"].value if "task_id" in given else None
     if task_id is not None:
-        task_id = full_id(group, enum_value(task_id))
+        task_id = full_id(group, classes.plain_member(task_id))
         given["task_id"] = Given(task_id, given["task_id"].site)
         claim_id(scope, dag, task_id)
     task = TaskDraft(task_id, class_name, base, module, is_sensor, arguments.site, given, run.context.entry, dag, group)
@@ -169,10 +167,6 @@ def add(
 
 def _is_unknown(code: Code) -> bool:
     return len(code.parts) == 1 and type(code.parts[0]) is v.Unknown
-
-
-def enum_value(value: Thing) -> Thing:
-    return value.attributes.get("value", value) if type(value) is v.Instance and value.of.members else value
 
 
 def set_argument(scope: Scope, task: TaskDraft, name: str, given: Given) -> None:

@@ -17,9 +17,7 @@ from advisor.reading.values import Arguments, Code, Given, Thing
 def _is_sensor(value: Thing, keywords: list[str]) -> bool:
     if type(value) is v.Class:
         base = classes.outside_base(value)
-        return base is not None and (
-            _is_sensor(base, keywords) or (tasks.is_task_class(value, ()) and "poke" in value.scope.names)
-        )
+        return classes.pokes(value) or _is_sensor(base, keywords)
     if type(value) is not Code:
         return False
     dotted = tasks.origin(value).removesuffix(".partial")

@@ -150,6 +150,7 @@ class Choice:
     otherwise: Thing
     size: int = 1
     binding: Binding | None = None
+    code: Code | None = None  # kept once written, unless a side can still change
 
 
 @dataclass(slots=True, eq=False)

@@ -1,0 +1,46 @@
+"""How many known sensor sites the reader finds in a folder of repositories.
+
+    python benchmarks/corpus.py FOLDER SITES.tsv
+
+FOLDER holds one `<owner>+<name>` folder for each repository. The table has the columns repo, path and line. A site is
+one place in the source, so a sensor that a loop makes ten times counts once.
+"""
+
+import argparse
+import csv
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from advisor.reading import intake, pool
+
+LEAST_FOUND = 0.99
+MOST_FALSE = 0.02
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sites", type=Path)
+    options = parser.parse_args()
+    expected = defaultdict(set)
+    with options.sites.open(encoding="utf-8", newline="") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            expected[row["repo"].replace("/", "+")].add((row["path"], int(row["line"])))
+    wanted = found = false = 0
+    for repository in sorted(path for path in options.folder.iterdir() if path.is_dir()):
+        reading = pool.read(intake.from_paths([repository]))
+        sites = {(sensor.file, sensor.line) for _, sensor in reading.sensors()}
+        known = expected[repository.name]
+        for label, listed in (("missed", known - sites), ("false", sites - known)):
+            for path, line in sorted(listed):
+                print(f"{label:7} {repository.name}/{path}:{line}")
+        for error in reading.errors:
+            print(f"unread  {repository.name}/{error.file}:{error.line}: {error.message}")
+        wanted, found, false = wanted + len(known), found + len(known & sites), false + len(sites - known)
+    print(f"{found} of {wanted} sites found ({found / wanted:.1%}); {false} false ({false / (found + false):.1%})")
+    return int(found < LEAST_FOUND * wanted or false >= MOST_FALSE * (found + false))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
