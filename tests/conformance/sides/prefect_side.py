@@ -49,12 +49,16 @@ def load(job):
             stack.callback(Variable.unset, name)
         stack.enter_context(mock.patch.object(clock, "on_wake", _on_wake))
         flows = {dag_id: _import_flow(folder / flow["file"], dag_id) for dag_id, flow in job["flows"].items()}
-        stack.callback(_forget, str(folder), shared=len(flows) > 1)
+        recorded = any("read_task_runs" in (folder / flow["file"]).read_text() for flow in job["flows"].values())
+        if not recorded:
+            # Recording task runs is most of the server's work, and nothing here would read them.
+            stack.enter_context(mock.patch("prefect.task_engine.emit_task_run_state_change_event", return_value=None))
+        stack.callback(_forget, str(folder), shared=recorded)
 
         def make_run(run, checks):
             flow_run = FlowRun(flows[run["dag_id"]], job["flows"][run["dag_id"]]["prefect_yaml"], run, checks)
             # A run that starts in the middle of another's check must not become its subflow.
-            return contextvars.Context().run(flow_run.finish, recorded=len(flows) > 1)
+            return contextvars.Context().run(flow_run.finish, recorded)
 
         yield make_run
 
