@@ -19,7 +19,7 @@ from advisor.reading.version import settle_version
 if TYPE_CHECKING:
     from advisor.reading.intake import Upload
 
-_LARGE_UPLOAD = 200_000  # characters. Below this a second child costs more than it saves.
+_LARGE_UPLOAD = 300_000  # characters. Below this a second child costs more than it saves.
 _BATCH = 200_000  # characters screened in one request
 _MOST_TIMEOUTS = 5
 
@@ -34,9 +34,9 @@ def warm_up(count: int = 1) -> None:
 
 def read(upload: Upload, progress: Callable[[int, int], None] | None = None) -> Reading:
     """Safe to call from many threads. `progress(done, total)` is called in the caller's own."""
-    large = len(upload.files) > 1 and sum(len(file.text) for file in upload.files) > _LARGE_UPLOAD
+    large = sum(len(file.text) for file in upload.files) > _LARGE_UPLOAD
     ignored = set(upload.ignored)
-    with children.borrow(large) as team:
+    with children.borrow(large, len(upload.files)) as team:
         run = _Run(team)
         screened = {result.path: result for result in run.screen(upload.files, ignored)}
         files = [

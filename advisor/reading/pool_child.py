@@ -12,8 +12,10 @@ from contextlib import suppress
 
 import msgspec
 
+from advisor.limits import MEGABYTE
 from advisor.reading.intake_screening import screen
 from advisor.reading.pool_messages import Close, Failure, Merge, Open, Read, Reply, Request, Screen, send
+from advisor.reading.repository import FileReading, Repository, merge
 
 _STACK_BYTES = 250 * 2**20  # libcst recurses in native code, once for each part of a chain
 _RECURSION_LIMIT = 40_000
@@ -21,31 +23,32 @@ _RECURSION_LIMIT = 40_000
 
 class _Session:
     def __init__(self) -> None:
-        from advisor.reading.repository import Repository
-
         self.repository = Repository(())
+        self.sizes: dict[str, int] = {}
 
     def answer(self, request: Request) -> object:
-        from advisor.reading.repository import FileReading, Repository, merge
-        from advisor.secrets_blocks import load_from_blocks
-
         match request:
             case Screen(files):
                 return list(screen(files))
             case Open(files):
                 self.repository = Repository(files)
+                self.sizes = {file.path: len(file.text) for file in files}
                 return list(self.repository.entry_files())
             case Read(path):
                 return self.repository.read(path)
             case Merge(readings):
-                return load_from_blocks(merge([msgspec.json.decode(raw, type=FileReading) for raw in readings]))
+                reading = merge([msgspec.json.decode(raw, type=FileReading) for raw in readings])
+                if not any(b"__secret_" in bytes(raw) for raw in readings):
+                    return reading
+                from advisor.secrets_blocks import load_from_blocks
+
+                return load_from_blocks(reading)
         self.repository = Repository(())
         gc.collect()
         return None
 
 
 def main(seconds: float, memory: int) -> None:
-    gc.disable()  # imports make no garbage, and the collector would double their time
     warnings.simplefilter("ignore")
     if sys.platform != "win32":
         import resource
@@ -70,7 +73,8 @@ def _serve(seconds: float) -> None:
     gc.enable()
     for line in sys.stdin.buffer:
         request = decoder.decode(line)
-        _end_process_after(seconds)
+        size = session.sizes[request.path] if isinstance(request, Read) else len(line)
+        _end_process_after(seconds * (1 + size / MEGABYTE))
         try:
             reply = Reply(msgspec.Raw(msgspec.json.encode(session.answer(request))))
         except BaseException as error:  # a panic in libcst's native code is no Exception

@@ -17,12 +17,13 @@ import msgspec
 from advisor import limits
 from advisor.reading.pool_messages import Close, Reply, Request, send
 
-SECONDS_PER_FILE = 20
+SECONDS_PER_FILE = 20  # of processor time, and as much again for each megabyte
 MEMORY_BYTES = 3_000 * limits.MEGABYTE  # of address space, the stack included
 CORES = min(len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1, 4)
 
 _START = """
-import sys
+import gc, sys
+gc.disable()  # imports make no garbage, and the collector would slow them
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
 from advisor.reading.pool_child import main
@@ -32,6 +33,7 @@ _TOO_DEEP = (
     f"It nests too deeply to be read. The limit for one expression is {limits.CHAINED_PARTS:,} chained"
     f" or {limits.NESTED_PARTS} nested parts."
 )
+_TOO_SLOW = f"Reading it takes too long. The limit is {SECONDS_PER_FILE} seconds, and as much again per megabyte."
 _TOO_BIG = f"Reading it takes more than {MEMORY_BYTES // limits.MEGABYTE:,} MB of memory, the limit for one file."
 
 logger = logging.getLogger(__name__)
@@ -96,7 +98,7 @@ class Child:
 
 def _explain_exit(code: int) -> Lost:
     if code == (1 if sys.platform == "win32" else -signal.SIGPROF):
-        return Lost(f"Reading it takes more than {SECONDS_PER_FILE} seconds, the limit for one file.", timed_out=True)
+        return Lost(_TOO_SLOW, timed_out=True)
     known: dict[int, str] = {signal.SIGSEGV: _TOO_DEEP, signal.SIGABRT: _TOO_BIG}
     return Lost(known.get(-code, f"The process that was reading it ended unexpectedly (status {code})."))
 
@@ -110,34 +112,41 @@ class Children:
     def forget(self) -> None:
         self._lock = threading.Lock()
         self._idle: list[Child] = []
+        self._kept_for_pastes = 0
         self._turns = {"small": threading.Semaphore(CORES + 1), "large": threading.Semaphore(1)}
 
     def warm_up(self, count: int) -> None:
         with self._lock:
+            self._kept_for_pastes = int(count > 2)
             self._idle[:0] = [Child() for _ in range(count - len(self._idle))]
 
     @contextmanager
-    def borrow(self, large: bool) -> Iterator[list[Child]]:
+    def borrow(self, large: bool, files: int) -> Iterator[list[Child]]:
         with self._turns["large" if large else "small"]:
-            children = [self._take() for _ in range(CORES if large else 1)]
+            team = [self._take(self._kept_for_pastes) for _ in range(min(CORES, files))] if large else [self._take(0)]
+            reusable = False
             try:
-                yield children
-            except BaseException:  # a child may be halfway through an answer
-                for child in children:
-                    child.end()
-                raise
-            for child in children:
-                child.tell(Close())
-            with self._lock:
-                self._idle += children
+                yield team
+                reusable = not large  # a process does not give back the memory that a large upload took
+            finally:
+                for child in team:
+                    if reusable:
+                        self._give_back(child)
+                    else:
+                        child.end()
 
-    def _take(self) -> Child:
+    def _take(self, leaving: int) -> Child:
         with self._lock:
-            while self._idle:
+            while len(self._idle) > leaving:
                 if (child := self._idle.pop()).process.poll() is None:
                     return child
                 child.end()
         return Child()
+
+    def _give_back(self, child: Child) -> None:
+        child.tell(Close())
+        with self._lock:
+            self._idle.append(child)
 
     def shut_down(self) -> None:
         with self._lock:

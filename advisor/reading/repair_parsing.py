@@ -33,7 +33,9 @@ def check(text: str) -> None:
         libcst.parse_module(text)
     except (libcst.ParserSyntaxError, SyntaxError, libcst.CSTLogicError) as error:
         if plain_error:  # its words are the ones that people know
-            raise Unparsable(f"Syntax error: {plain_error.msg.rstrip('.')}.", plain_error.lineno) from error
+            raise Unparsable(
+                f"Syntax error: {plain_error.msg}{'.' * (plain_error.msg[-1] not in '.?')}", plain_error.lineno
+            ) from error
         line = min(error.raw_line, text.count("\n") + 1) if isinstance(error, libcst.ParserSyntaxError) else None
         raise Unparsable("Syntax error: invalid syntax.", line) from error
 

@@ -8,8 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from advisor.lifting import reserved_names
 from advisor.model import Finding, Value
 from advisor.reading.jinja import Environment, translate
+from advisor.reading.jinja.template import RUNTIME_NAMES
 from advisor.runtime import templates as runtime
 
 
@@ -237,3 +239,7 @@ def test_any_template_gives_valid_python(pieces, native):
     with warnings.catch_warnings(action="ignore"):
         for part in (value, *value.items):
             compile(ast.parse(part.code, mode="eval"), "template", "eval")
+
+
+def test_the_runtime_offers_every_name_that_a_translation_takes_from_it():
+    assert RUNTIME_NAMES - reserved_names().keys() == set()
