@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 
-from advisor.reading import authoring, changes, classes, library, names, recognition, tasks
+from advisor.reading import authoring, changes, classes, library, names, paths, recognition, tasks
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
 from advisor.reading.residue import each_side, imported, join, operand, to_code
@@ -50,12 +50,16 @@ def read(scope: Scope, value: Thing, name: str, node: Node) -> Thing:
 def _of_code(scope: Scope, value: Code, name: str) -> Thing:
     if value.fields and name in value.fields:
         return value.fields[name].value
+    if value.path and (found := paths.attribute(scope, value, name)) is not MISSING:
+        return found
     if name in ("set_upstream", "set_downstream") or (name == "output" and value.holds):
         return authoring.attribute(scope, value, name)
     dotted = value.dotted and f"{value.dotted}.{name}"
     if value.dotted and dotted:
         if (known := _CONSTANTS.get(dotted) or recognition.enum_member(value.dotted, name)) is not None:
             return known
+        if name == "XCOM_RETURN_KEY":
+            return "return_value"
         last = value.dotted.rpartition(".")[2]
         is_module = last.islower() and (last not in _AIRFLOW_OBJECTS or name[0].isupper() or name == last)
         if recognition.is_airflow(dotted) and is_module and len(value.parts) == 1:

@@ -13,7 +13,7 @@ from advisor.reading.state import TASKS, Scope, TooMuch
 from advisor.reading.syntax import dotted_name
 from advisor.reading.values import MISSING, Arguments, Code, Given, Map, Native, Seq, Site, Thing
 
-_DECORATOR = re.compile(r"(airflow\..*?)\.(task(?:\.\w+)?|task_group|dag|setup|teardown)")
+_DECORATOR = re.compile(r"(airflow\..*?)\.(task(?:\.\w+)?|task_group|dag|setup|teardown|asset)")
 _DECORATOR_HOMES = ("airflow.decorators", "airflow.sdk", "airflow.models.dag", "airflow.providers.common.compat")
 _FUNCTIONS: dict[str, Callable[[Scope, Arguments], Thing]] = {
     "chain": lambda *call: wiring.chain(*call),
@@ -47,6 +47,8 @@ def call(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
         if name in ("run_if", "skip_if"):
             return taskflow.conditional(arguments)
         return taskflow.decorator(scope, match[2], match[1], arguments)
+    if dotted.endswith(".asset.multi"):
+        return taskflow.decorator(scope, "asset", module, arguments)
     if name in ("sensor_task", "python_task"):
         return taskflow.decorator(scope, "task.sensor" if name == "sensor_task" else "task", module, arguments)
     return MISSING

@@ -15,6 +15,7 @@ from advisor.reading import (
     expressions,
     library,
     names,
+    paths,
     scoping,
     statements,
     tasks,
@@ -120,7 +121,8 @@ def _call_outside(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
         return result
     if (result := library.call(scope, dotted, arguments)) is not MISSING:
         return result
-    code = as_code(scope, callee, arguments)
+    if type(code := paths.call(as_code(scope, callee, arguments), dotted, arguments)) is not Code:
+        return code
     name = dotted.rpartition(".")[2]
     if name == "SensorConfig" or dotted == "types.SimpleNamespace":
         code.fields = dict(arguments.keywords)

@@ -174,7 +174,7 @@ class _Carrier:
         """Annotations that name anything else are dropped: they would pull Airflow in for nothing."""
         value = names.look_up(self.scope, use.chain[0])
         top = (getattr(value, "dotted", None) or "").partition(".")[0]
-        return top in sys.stdlib_module_names and all(part != "__file__" for part in value.parts)
+        return top in sys.stdlib_module_names
 
     def _hoist_imports(self, block: Node) -> None:
         lines = [each for each in block.body if type(each) is cst.SimpleStatementLine] or [block]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+from dataclasses import replace
 from typing import Any
 
 import libcst as cst
@@ -46,7 +47,8 @@ def look_up(scope: Scope, node: Node) -> Thing:
         return scope.run.project.dotted(scope.module)
     if name == "__file__":
         message = "`__file__` now means the flow's file, not the DAG's. Check the path that is built from it."
-        return Code((name, scope.source.finding("review", message, node)), dotted="__file__")
+        is_named = scope.source.path.endswith(".py") and scope.source.path != "pasted.py"
+        return Code((name, scope.source.finding("review", message, node)), path=scope.source.path if is_named else None)
     if name == "__doc__":
         return scope.source.tree.get_docstring(clean=False)
     if name in _BUILTINS:
@@ -93,7 +95,7 @@ def bind(scope: Scope, name: str, value: Thing, statement: Node = None) -> None:
         binding.held = code
     elif kind is Code and not run.guards and not value.dotted and _can_stand_alone(value):
         # Under a condition it stays inline: a definition would be worked out whether or not the condition holds.
-        binding.value = Code((binding,), holds=value.holds, fields=value.fields, made_by=value.made_by)
+        binding.value = replace(value, parts=(binding,), atomic=True, opposite=None)
         binding.held = value
     home.names[name] = binding
 
@@ -146,8 +148,10 @@ def member(run: Run, module: Module, name: str, site: Site) -> Binding | Thing:
     return Code((v.Import(name, dotted, None, finding),), dotted=dotted)
 
 
-def outside(dotted: str, name: str, site: Site, module: str | None = None, project: Any = None) -> Code:
+def outside(dotted: str, name: str, site: Site, module: str | None = None, project: Any = None) -> Thing:
     """A name that is imported from beyond the upload."""
+    if recognition.is_airflow(dotted) and dotted.endswith(".XCOM_RETURN_KEY"):
+        return "return_value"
     if recognition.is_airflow(dotted) and module is None:
         return imported(dotted)  # under its own name, whatever the alias
     finding = None

@@ -13,7 +13,7 @@ from functools import cache
 import libcst as cst
 import msgspec
 
-from advisor.lifting import reserved_names
+from advisor.lifting import reserved_names, stand_in
 from advisor.model import RUN_NAMES, Definition, Finding, Value, pull_code
 from advisor.reading import carrying, names, recognition, scoping
 from advisor.reading import values as v
@@ -177,7 +177,9 @@ class Namer:
         reserved = _reserved()
         name = wanted
         if wanted in reserved and not (
-            origin and (reserved[wanted] == origin or recognition.is_airflow(origin)) and wanted not in RUN_NAMES
+            origin
+            and (reserved[wanted] == origin or (recognition.is_airflow(origin) and stand_in(wanted)))
+            and wanted not in RUN_NAMES
         ):
             name = ""
         elif wanted in vars(builtins) and origin is None:

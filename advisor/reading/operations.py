@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from advisor.model import Finding
-from advisor.reading import containers, strings, wiring
+from advisor.reading import containers, paths, strings, wiring
 from advisor.reading import values as v
 from advisor.reading.drafts import Output
 from advisor.reading.residue import join, may_be_missing, operand, text, to_code
@@ -79,8 +79,9 @@ def truth(scope: Scope, value: Thing) -> bool | None:
 
 def unary(scope: Scope, name: str, value: Thing) -> Thing:
     if name == "Not":
-        known = truth(scope, value)
-        return join("not ", operand(value), atomic=False) if known is None else not known
+        if (known := truth(scope, value)) is not None:
+            return not known
+        return Code(("not ", *operand(value).parts), atomic=False, opposite=to_code(value))
     symbol, function = _UNARY[name]
     try:
         return function(value)
@@ -125,7 +126,8 @@ def binary(scope: Scope, symbol: str, left: Thing, right: Thing) -> Thing:
         result = _combine(scope, symbol, left, right)
     if result is MISSING:
         scope.run.doubts += 1
-        return join(_term(left), f" {symbol} ", _term(right), atomic=False)
+        code = join(_term(left), f" {symbol} ", _term(right), atomic=False)
+        return paths.divide(code, left, right) if symbol == "/" else code
     return result
 
 

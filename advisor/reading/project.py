@@ -194,18 +194,6 @@ class Project:
                 return True, []
         return False, found
 
-    def template(self, name: str, dag_file: str, folders: Sequence[str]) -> str | None:
-        """The text of a template file. Search paths are those of the Airflow host, so only their ends can match."""
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(dag_file), name))
-        if beside in self.texts:
-            return self.texts[beside]
-        ending = "/" + posixpath.normpath(name).lstrip("/")
-        matches = [path for path in self.texts if f"/{path}".endswith(ending)] if folders else []
-        if len(matches) > 1:
-            wanted = {posixpath.basename(folder.rstrip("/")) for folder in folders}
-            matches = [path for path in matches if posixpath.basename(path.removesuffix(ending)) in wanted]
-        return self.texts[matches[0]] if len(matches) == 1 else None
-
 
 def _imports(text: str) -> Iterator[tuple[str, list[str]]]:
     for origin, names, modules in _IMPORT.findall(text):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 
 import libcst as cst
 
@@ -16,6 +17,7 @@ from advisor.reading.naming import Namer, Needs
 from advisor.reading.residue import all_of, to_code
 from advisor.reading.state import Run
 from advisor.reading.syntax import descendants
+from advisor.reading.templates import Templates
 from advisor.reading.values import Condition, Given, Thing
 
 _TEMPLATE_FILES = {"sql": (".sql", ".hql"), "hql": (".sql", ".hql"), "bash_command": (".sh", ".bash")}
@@ -88,6 +90,19 @@ class DagRecorder:
             findings=tuple(findings),
         )
 
+    @cached_property
+    def _environment(self) -> jinja.Environment:
+        given = self.arguments
+        return jinja.Environment(
+            dag_id=self.dag_id,
+            macros=given.get("user_defined_macros"),
+            filters=given.get("user_defined_filters"),
+            native="render_template_as_native_obj" in given and given["render_template_as_native_obj"].data is True,
+            templates=Templates(self.run.project.texts, self.dag.site.source.path, given.get("template_searchpath")),
+            timezone=("start_date" in given and given["start_date"].zone) or "UTC",
+            settings=tuple(name for name in ("template_undefined", "jinja_environment_kwargs") if name in given),
+        )
+
     def _key(self) -> str:
         if self.dag.bare:
             return f"{self.dag.site.source.path}:{next(self.keys[task] for task in self.tasks if task.is_sensor)}"
@@ -104,12 +119,12 @@ class DagRecorder:
         @cache
         def environment() -> jinja.Environment:
             params = task.arguments.get("params")
-            native = self.arguments.get("render_template_as_native_obj")
-            macros, filters = (self.arguments.get(f"user_defined_{kind}") for kind in ("macros", "filters"))
-            own_params = plain.describe(params) if params else None
-            return jinja.Environment(
-                self.dag_id, self.keys[task], task_id, macros, filters, own_params, bool(native and native.data)
-            )
+            own = {
+                "task_key": self.keys[task],
+                "task_id": task_id,
+                "params": plain.describe(params) if params else None,
+            }
+            return replace(self._environment, **own)  # type: ignore[arg-type]
 
         describer = Describer(self.namer, source.path, in_scope, environment)
         conditions = [guard for guard in guards if isinstance(guard, Condition)]
@@ -142,21 +157,15 @@ class DagRecorder:
                 value = describer.describe(given)
                 last = value.items[-1].data if value.kind == "text" else value.data
                 if name in _TEMPLATE_FILES and isinstance(last, str) and last.endswith(_TEMPLATE_FILES[name]):
-                    value = describer.from_file(value, _label(given.value), self._template(value))
+                    value = describer.from_file(
+                        value,
+                        _label(given.value),
+                        self._environment.templates.get(last) if value.kind == "constant" else None,
+                    )
                 if given.inherited and not value.rendered and not describer.loops:
                     self._shared[given, describer.file] = value
             described[name] = value
         return described
-
-    def _template(self, name: Value) -> str | None:
-        folders = self.arguments.get("template_searchpath")
-        listed = [] if folders is None else list(folders.items) if folders.kind == "list" else [folders]
-        ends = [re.sub(r"\W+$", "", each.code).replace("'", "/").replace('"', "/") for each in listed]
-        return (
-            self.run.project.template(str(name.data), self.dag.site.source.path, ends)
-            if name.kind == "constant"
-            else None
-        )
 
     def _repeat(self, describer: Describer, loop: v.Loop) -> Repeat:
         target = self.namer.write(loop.target, Needs(set(loop.names)))

@@ -8,9 +8,21 @@ from dataclasses import replace
 import libcst as cst
 
 from advisor.limits import LOOP_ROUNDS
-from advisor.reading import attributes, calls, changes, classes, containers, expressions, names, operations, scoping
+from advisor.reading import (
+    attributes,
+    calls,
+    changes,
+    classes,
+    containers,
+    expressions,
+    names,
+    operations,
+    scoping,
+    tasks,
+    wiring,
+)
 from advisor.reading import values as v
-from advisor.reading.drafts import DagDraft, GroupDraft
+from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
 from advisor.reading.residue import all_of, choose, join, operand, overlay, separated, tasks_in, to_code, unwritable
 from advisor.reading.state import Scope
 from advisor.reading.syntax import Node, descendants
@@ -136,6 +148,9 @@ def fork(scope: Scope, test: Thing, then: Callable[[], Exit], otherwise: Callabl
     if (truth := operations.truth(scope, test)) is not None:
         return then() if truth else otherwise()
     code, base = to_code(test), run.guards
+    if code.opposite:
+        return fork(scope, code.opposite, otherwise, then)
+    run.step(len(code.parts) // 20)
     outcomes = []
     for holds, branch in ((True, then), (False, otherwise)):
         run.guards = (*base, Condition(code, holds))
@@ -324,24 +339,26 @@ def _ends_by_raising(handler: Node) -> bool:
 
 def _with(scope: Scope, node: Node) -> Exit:
     context = scope.run.context
-    dags, groups = len(context.dags), len(context.groups)
+    dags, groups, fixtures = len(context.dags), len(context.groups), []
     for item in node.items:
         value = expressions.evaluate(scope, item.item)
         if type(value) is Code:
             value = calls.entered(scope, value, item.item)
-        core = value.core if type(value) is v.Instance else value
-        if type(core) is v.Choice:
-            core = core.then
-        if type(core) is DagDraft:
-            context.dags.append(core)
-        elif type(core) is GroupDraft:
-            context.groups.append(core)
+        if dag := tasks.core_of(value, DagDraft):
+            context.dags.append(dag)
+        elif group := tasks.core_of(value, GroupDraft):
+            context.groups.append(group)
+        elif type(value) in (TaskDraft, Output, Seq):
+            fixtures += wiring.ends(scope, value, True)
         if item.asname:
             assign(scope, item.asname.name, value)
+    made = len(scope.run.tasks)
     try:
         return run_block(scope, node.body.body)
     finally:
         del context.dags[dags:], context.groups[groups:]
+        if fixtures:
+            wiring.enclose(scope, fixtures, scope.run.tasks[made:])
 
 
 def _function(scope: Scope, node: Node) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from advisor.reading import authoring, calls, containers, scoping, tasks, wiring
 from advisor.reading import values as v
 from advisor.reading.drafts import Output, TaskDraft
-from advisor.reading.residue import without_missing
+from advisor.reading.residue import call_code, imported, without_missing
 from advisor.reading.state import Scope
 from advisor.reading.values import MISSING, Arguments, Function, Given, Map, Native, Seq, Site, Thing
 
@@ -62,9 +62,22 @@ def _decorate(scope: Scope, kind: str, module: str | None, options: Arguments, f
             if inner
             else Decorated("task", function, replace(options, keywords={}), module, kind)
         )
+    if kind == "asset":
+        return _asset(scope, Decorated("task", function, replace(options, keywords={}), module), options)
     made = _callable(Decorated(kind, function, options, module))
     scope.run.decorated[options.site.node] = made
     return made
+
+
+def _asset(scope: Scope, decorated: Decorated, options: Arguments) -> Thing:
+    """`@asset` makes a DAG of one task, which updates the asset."""
+    name = options.keywords.get("name") or Given(_name(decorated), options.site)
+    asset = call_code(imported("airflow.sdk.Asset"), Arguments(options.site, [name]))
+    own = {key: given for key, given in options.keywords.items() if key in ("dag_id", "schedule", "params")}
+    dag = authoring.make_dag(scope, Arguments(options.site, [], {"dag_id": name} | own))
+    keywords = {"dag": Given(dag), "outlets": Given(Seq([asset]), options.site)}
+    _call_task(scope, replace(decorated, options=Arguments(options.site, [], keywords)), Arguments(options.site))
+    return Native(lambda scope, arguments: None, asset)
 
 
 def conditional(condition: Arguments) -> Native:
@@ -97,8 +110,20 @@ def _callable(decorated: Decorated) -> Native:
     def partial(scope: Scope, arguments: Arguments) -> Native:
         return _callable(replace(decorated, bound=decorated.bound | arguments.keywords))
 
+    def loop(scope: Scope, arguments: Arguments) -> Thing:
+        made = len(scope.run.tasks)
+        result = make(scope, Arguments(arguments.site))
+        message = "Its task group is run again and again by `.loop()`. Here it runs once."
+        for task in scope.run.tasks[made:]:
+            task.findings.append(arguments.site.source.finding("review", message, arguments.site.node))
+        return result
+
     def attribute(name: str) -> Thing:
-        methods: dict[str, Callable[[Scope, Arguments], Thing]] = {"override": override, "partial": partial}
+        methods: dict[str, Callable[[Scope, Arguments], Thing]] = {
+            "override": override,
+            "partial": partial,
+            "loop": loop,
+        }
         if name in methods:
             return Native(methods[name])
         if name in ("function", "__wrapped__"):

@@ -59,6 +59,8 @@ class Code:
     holds: tuple[Thing, ...] = ()  # tasks that it may be or contain
     fields: dict[str, Given] | None = None  # attributes that are known all the same
     made_by: Any = None  # the call that gave it, in case it turns out to be a task
+    path: str | None = None  # in the upload, if it is built from `__file__`
+    opposite: Code | None = None  # where this is `not` that
 
 
 @dataclass(frozen=True, slots=True)

@@ -72,6 +72,16 @@ def cross_downstream(scope: Scope, arguments: Arguments) -> None:
     link(scope, arguments.get("from_tasks", 0), arguments.get("to_tasks", 1))
 
 
+def enclose(scope: Scope, fixtures: list[TaskDraft], inside: list[TaskDraft]) -> None:
+    """`with setup >> teardown:` puts the tasks of its body between the two."""
+    related = [*fixtures, *(each for task in fixtures for each in (*task.upstream, *task.downstream))]
+    own = set(inside)
+    last = [task for task in inside if own.isdisjoint(task.downstream)]
+    first = [task for task in inside if own.isdisjoint(task.upstream)]
+    link(scope, Seq([task for task in related if task.role == "setup" and task not in own]), Seq(list(first)))
+    link(scope, Seq(list(last)), Seq([task for task in related if task.role == "teardown" and task not in own]))
+
+
 def follow_outputs(scope: Scope, task: TaskDraft, value: Thing) -> None:
     """A task comes after those whose output it is given."""
     if type(value) in (Output, Code, Seq, v.Map, v.Choice):
