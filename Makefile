@@ -34,6 +34,7 @@ $(BIN)/uv:
 
 .venv/%.installed: requirements/%.txt | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv -r $< -e .
+	$(BIN)/python -m compileall -q advisor migrations_app
 	touch $@
 
 # The two Airflow versions cannot share an environment.

@@ -37,6 +37,8 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 class SourceFile(Record, frozen=True):
     path: str  # relative, with forward slashes
     text: str
+    # How the uploaded bytes differ from `text`; None if they cannot be rebuilt from it.
+    saved_as: Literal["lf", "crlf", "bom lf", "bom crlf"] | None = None
 
 
 class Finding(Record, frozen=True):

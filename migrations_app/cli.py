@@ -66,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 0
     from advisor.reading import pool
 
-    pool.warm_up()  # the child starts while the rest is imported
+    # The children start while the rest is imported.
+    pool.warm_up(2 if any(path.is_dir() or path.suffix == ".zip" for path in options.paths) else 1)
     from migrations_app.converting import convert
 
     return convert(options)

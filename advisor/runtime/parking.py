@@ -64,7 +64,7 @@ def rescheduled(
             except Exception as error:
                 if isinstance(error, Skip | Fatal) or errors >= retries:
                     raise
-                keep((None if retry_restarts_timeout else started, checks, errors + 1))
+                keep((None if retry_restarts_timeout or not checks else started, checks, errors + 1))
                 return Completed(name="Waiting", message=repr(error), data=datetime.now(UTC) + retry_delay)
             if result:
                 return getattr(result, "xcom_value", None)

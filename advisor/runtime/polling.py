@@ -1,12 +1,13 @@
 """Waiting inside one task, and the sensor flags that bend a check or its pace."""
 
-import logging
 import random
 import time
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
 from typing import Any
+
+from prefect import get_run_logger
 
 from advisor.runtime.outcomes import Fatal, Skip, TimedOut
 from advisor.runtime.standins.sensor import PokeReturnValue
@@ -66,7 +67,7 @@ def silent_fail(check: Callable[..., Any]) -> Callable[..., Any]:
         except (Skip, Fatal):
             raise
         except Exception:
-            logging.getLogger("prefect.sensor").exception("The check failed; waiting on")
+            get_run_logger().exception("The check failed; waiting on")
             return False
 
     return guarded

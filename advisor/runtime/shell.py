@@ -1,11 +1,12 @@
 """Bash commands."""
 
-import logging
 import os
 import subprocess
 from tempfile import TemporaryDirectory
 
-from advisor.runtime.outcomes import Skip
+from prefect import get_run_logger
+
+from advisor.runtime.outcomes import Fatal, Skip
 
 
 def bash(
@@ -28,8 +29,15 @@ def bash(
             errors="backslashreplace",
             check=False,
         )
-    logging.getLogger("prefect.bash").info("Exit code %s\n%s", done.returncode, done.stdout)
+    get_run_logger().info("Exit code %s\n%s", done.returncode, done.stdout)
     return done
+
+
+def command_passes(done: subprocess.CompletedProcess[str], retry_exit_code: int | None = None) -> bool:
+    """Any exit code but 0 is "not yet". With `retry_exit_code`, only that one is."""
+    if retry_exit_code is not None and done.returncode not in (0, retry_exit_code):
+        raise Fatal(f"The command ended with exit code {done.returncode}")
+    return done.returncode == 0
 
 
 def last_line(done: subprocess.CompletedProcess[str], skip_on_exit_code: int | list[int] | None = 99) -> str:

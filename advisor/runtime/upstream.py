@@ -1,12 +1,11 @@
 """The state of another flow's run for one logical date, in Airflow's words."""
 
-import logging
 import re
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from prefect import get_client
+from prefect import get_client, get_run_logger
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.deployments import run_deployment
 from prefect.input import read_flow_run_input
@@ -81,7 +80,7 @@ def upstream_done(
     runs = [run_for(flow_name, date, data_intervals) for date in wanted]
     states = [state for run in runs for state in upstream_states(run, tasks, group)]
     report = f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}: {states}"
-    logging.getLogger("prefect.sensor").info(report)
+    get_run_logger().info(report)
     if any(state in (failed_states or ()) for state in states):
         raise UpstreamFailed(report)
     if any(state in (skipped_states or ()) for state in states):

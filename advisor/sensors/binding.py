@@ -5,6 +5,7 @@ import re
 from advisor.model import Value
 from advisor.naming import identifier, unused_name
 from advisor.sensors.call import Call
+from advisor.sensors.context import as_dict
 
 HOLE = "\0"  # stands for one computed piece
 TOKEN = re.compile(
@@ -30,7 +31,7 @@ def query_and_parameters(call: Call, name: str = "sql") -> list[str]:
     binder = Binder(call, name, query)
     text = binder.text()
     call.changed(name, "Template values are bound parameters, and templated names are checked.")
-    return [f"sql_text({text})", *(["dict(" + ", ".join(binder.bound) + ")"] if binder.bound else [])]
+    return [f"sql_text({text})", *([as_dict(binder.bound)] if binder.bound else [])]
 
 
 class Binder:
@@ -42,7 +43,7 @@ class Binder:
         self.in_python = {piece.code for piece in call.task.arguments[name].items}  # not from the template
         self.parameters = call.use("parameters")
         self.positions = 0
-        self.bound: list[str] = []
+        self.bound: dict[str, str] = {}
         self.taken = set(self.parameters.keys if self.parameters else ())
         self.inserts: list[str] = []
 
@@ -94,10 +95,10 @@ class Binder:
         return escaped
 
     def bind(self, piece: Value, code: str) -> str:
-        if existing := next((each for each in self.bound if each.partition("=")[2] == code), None):
-            return f":{existing.partition('=')[0]}"
+        if existing := next((name for name, bound in self.bound.items() if bound == code), None):
+            return f":{existing}"
         name = unused_name(identifier(piece.code if piece.code.isidentifier() else "value"), self.taken, "too")
-        self.bound.append(f"{name}={code}")
+        self.bound[name] = code
         return f":{name}"
 
     def users_own(self, token: re.Match[str]) -> str:
@@ -121,4 +122,4 @@ def joined(text: str, pieces: list[Value]) -> str:
 
 def multiline(text: str) -> str:
     """A string literal that keeps the query's lines apart."""
-    return "(" + " ".join(repr(line) for line in text.splitlines(keepends=True) or [""]) + ")"
+    return " ".join(repr(line) for line in text.splitlines(keepends=True) or [""])

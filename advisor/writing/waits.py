@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import ast
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from advisor.durations import in_words
@@ -33,11 +34,11 @@ class Wait:
     backoff: bool
 
 
-def read_wait(call: Call, family: Family) -> Wait:
+def read_wait(call: Call, family: Family, check: Check) -> Wait:
     every, interval = call.duration(family.interval_argument, family.poke_interval)
-    if not family.has_deadline:
-        call.dropped("timeout", f"{family.name} ignores it.")
-    until, timeout = call.duration("timeout" if family.has_deadline else "", family.timeout)
+    if not check.limit:
+        call.dropped("timeout", f"{family.name} ignores it here.")
+    until, timeout = call.duration(check.limit or "", family.timeout)
     deferred = family.deferrable or call.known("deferrable") not in (None, False)
     rescheduled = call.known("mode") == "reschedule"
     soft_fail, never_fail = call.flag("soft_fail"), call.flag("never_fail")
@@ -46,8 +47,8 @@ def read_wait(call: Call, family: Family) -> Wait:
     return Wait(
         every,
         interval,
-        until if family.has_deadline else "timedelta.max",
-        timeout if family.has_deadline else NO_DEADLINE,
+        until if check.limit else "timedelta.max",
+        timeout if check.limit else NO_DEADLINE,
         "deferrable" if deferred else "reschedule" if rescheduled else "poke",
         "deferrable" if deferred else "mode",
         soft_fail,
@@ -88,15 +89,18 @@ def sensor_function(
     function = TaskFunction(call, naming.functions[call.task.key], parks=decision.pattern in ("reschedule", "event"))
     function.settings = settings.graph_settings(call)
     function.returns = check.gives != "nothing"
-    report_differences(call, wait, function.parks)
+    if not check.form:
+        report_differences(call, wait, function.parks)
     first = opening(function, family, check, wait, decision)
-    names = names_in([*first, *check.state, *check.setup, check.test, wait.every, wait.until])
+    names = names_in([*first, *check.state, *check.setup, check.test, check.form or "", wait.every, wait.until])
     skipped_by = ["Skip"] * (examine(call, names) or check.skips or "never_fail" in wait.guards)
     skipped_by += ["Fatal"] * wait.soft_fail
     if check.gives == "nothing" and any(each.name == "PokeReturnValue" for each in call.around.closure(names)):
-        check = Check(check.test, check.what, check.setup, check.state, "poke_value", check.skips)
+        check = replace(check, gives="poke_value")
         function.returns = True
-    function.can_skip = bool(skipped_by or check.after)
+    if not call.flag("do_xcom_push", True) and not check.form:
+        check, function.returns = replace(check, test=f"bool({check.test})", gives="nothing"), False
+    function.can_skip = bool(skipped_by)
     options: list[str]
     inner: list[str]
     if check.form:
@@ -113,7 +117,7 @@ def sensor_function(
         *inner,
     ]
     settings.account_for_the_rest(call)
-    asked = [f"answer: {check.form or 'Approval'}"] if decision.pattern == "suspend" else []
+    asked = [f"answer: {'Any' if check.form else 'Approval'}"] if decision.pattern == "suspend" else []
     return define(function, naming, decorators, [*refusal(call), *first, *body], *asked)
 
 
@@ -127,9 +131,11 @@ def opening(function: TaskFunction, family: Family, check: Check, wait: Wait, de
         return [family.orchestrate(call, wait.until)]
     if decision.pattern != "suspend":
         return []
-    patience = wait.until if family.has_deadline else "timedelta(days=36500)"
+    patience = wait.until if check.limit else "timedelta(days=36500)"
     key = repr(function.name.replace("_", "-"))
     function.settings["asks"] = f"partial(ask, {check.form or 'Approval'}, key={key}, timeout={patience})"
+    if "xcom" in names_in([check.form or ""]):  # the results that the form shows exist only when it is asked
+        function.settings["asks"] = f"lambda xcom=graph.xcom: ask({check.form}, key={key}, timeout={patience})"
     if check.after:
         function.settings["skips"] = check.after
     if check.form:
@@ -144,7 +150,7 @@ def opening(function: TaskFunction, family: Family, check: Check, wait: Wait, de
 
 def retries_needed(call: Call, check: Check, wait: Wait, decision: Decision) -> int | None:
     """Airflow's number of checks, if Prefect's one retry counter is free to count them."""
-    plain = not (check.state or check.skips or wait.soft_fail or wait.guards or wait.backoff)
+    plain = not (check.due or check.state or check.skips or wait.soft_fail or wait.guards or wait.backoff)
     if not plain or check.gives == "poke_value" or decision.pattern not in ("poll", "schedule"):
         return None
     if settings.has_retries(call) or call.value("execution_timeout") or not wait.interval or wait.timeout is None:
@@ -167,10 +173,17 @@ def retried(call: Call, check: Check, wait: Wait, retries: int) -> Parts:
     unmet = f"    raise NotReady({check.what})"
     if check.gives == "result":
         return options, [], [*check.setup, f"poked = {check.test}", "if not poked:", unmet, "return poked"]
-    return options, [], [*check.setup, f"if not ({check.test}):", unmet]
+    return options, [], [*check.setup, f"if not {check.test if is_one_call(check.test) else f'({check.test})'}:", unmet]
 
 
-def pace(call: Call, wait: Wait) -> str:
+def is_one_call(code: str) -> bool:
+    return isinstance(ast.parse(code, mode="eval").body, ast.Call)
+
+
+def pace(call: Call, check: Check, wait: Wait) -> str:
+    if check.due:
+        call.dropped("poke_interval", "The wait goes straight to its end.")
+        return called("until_due", f"lambda: {check.due}", *[f"timeout={wait.until}"] * bool(check.limit))
     if not wait.backoff:
         return wait.every
     ceiling = [f"max_wait={call.duration('max_wait', 0)[0]}"] if call.value("max_wait") else []
@@ -182,7 +195,7 @@ def tested(check: Check) -> str:
 
 
 def looped(call: Call, check: Check, wait: Wait) -> Parts:
-    every, options = pace(call, wait), settings.retry_options(call)
+    every, options = pace(call, check, wait), settings.retry_options(call)
     if call.value("execution_timeout") and wait.mode == "reschedule":
         call.review(
             "`execution_timeout` limited each check on Airflow. In one long task it is not applied.",
@@ -205,15 +218,17 @@ def looped(call: Call, check: Check, wait: Wait) -> Parts:
     else:
         poke = []
     polled = called("poll", "poke" if poke else f"lambda: {tested(check)}", f"every={every}", f"timeout={wait.until}")
+    polled = called(*check.within, f"lambda: {polled}") if check.within else polled
     return options, [], [*check.state, *poke, polled if check.gives == "nothing" else f"return {polled}"]
 
 
 def parked(function: TaskFunction, check: Check, wait: Wait, decision: Decision) -> Parts:
     call = function.call
-    every = pace(call, wait)
+    every = pace(call, check, wait)
+    if decision.pattern == "event":
+        function.settings["on_event"] = "True"
     if decision.event_form == "wake":
         every = called("sparse", wait.every, f"timeout={wait.until}")
-        function.settings["on_event"] = "True"
         call.changed("poke_interval", "The event brings the check. Without one it runs hourly, and at the deadline.")
     options = [f"every={every}", f"timeout={wait.until}"]
     if settings.has_retries(call):
