@@ -57,7 +57,7 @@ class Conversion:
             decision=sensor.decision,
             status=status,
             findings=findings,
-            fates=tuple(call.fates[name] for name in call.task.arguments if name in call.fates),
+            fates=tuple(call.fates[name] for name in {**call.task.arguments, **call.fates} if name in call.fates),
             needs_version=call.needs_version,
         )
 

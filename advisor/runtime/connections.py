@@ -28,8 +28,19 @@ class Connection:
     def extra(self) -> str | None:
         return json.dumps(self.extra_dejson) if self.extra_dejson else None
 
+    def get_password(self) -> str | None:
+        return self.password
+
+    def get_extra(self) -> str | None:
+        return self.extra
+
 
 def load_connection(conn_id: str) -> Connection:
     """The connection that create_blocks.py saved."""
     block: Any = Secret.load(block_name(conn_id))
     return Connection(**block.get())
+
+
+def extra_is_on(saved: Connection, name: str, default: bool = False) -> bool:
+    """A switch among the extras, which a connection URI holds as text."""
+    return str(saved.extra_dejson.get(name, default)).lower() in ("true", "1", "yes")

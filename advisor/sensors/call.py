@@ -31,6 +31,7 @@ class Surroundings:
     schedule: Schedule
     others: Mapping[str, Dag]
     definitions: Mapping[str, Definition]
+    worked_out: dict[str, Any] = field(default_factory=dict)  # what is costly, and the same for every task
 
     def closure(self, names: Iterable[str]) -> list[Definition]:
         """The user's definitions behind these names."""

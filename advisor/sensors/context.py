@@ -78,6 +78,11 @@ def context_entries(call: Call, code: Value, named: Iterable[str] = (), *, whole
     return {key: entry(call, key, text, words) for key in sorted(keys & KEYS)}
 
 
+def entries_for(call: Call, keys: Iterable[str]) -> dict[str, str]:
+    """The context for code that is not in the upload."""
+    return {key: entry(call, key, "", {"logical_date", "conf"}) for key in keys}
+
+
 def entry(call: Call, key: str, text: str, words: set[str]) -> str:
     ids = {"dag_id": repr(call.around.dag.dag_id), "task_id": task_name(call)}
     kind = "ti" if key == "task_instance" else key
@@ -86,6 +91,8 @@ def entry(call: Call, key: str, text: str, words: set[str]) -> str:
         call.manual(f"The code reads `{key}.{beyond[0]}`, which exists only inside Airflow. Rewrite that line.")
     match kind:
         case "ti":
+            if other := re.search(r"xcom_pull\([^()]*\b(dag_id|include_prior_dates|map_indexes|run_id)\s*=", text):
+                call.manual(f"The code pulls an XCom by `{other[1]}`, and a flow holds only its own run's results.")
             return called("TaskInstance", "xcom", *ids.values())
         case "dag_run":
             fields = [f"{name}={RUN_VALUES.get(name, name)}" for name in RUN_FIELDS if name in words]

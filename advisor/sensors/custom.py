@@ -1,17 +1,114 @@
-"""Sensors whose class the upload defines."""
+"""Sensors whose class the upload defines. The class stays as written, and the task calls its `poke`."""
 
-from advisor.model import Task
-from advisor.sensors.call import Call
+import dataclasses
+import re
+
+from msgspec.structs import replace
+
+from advisor.model import CustomClass, Task, Value
+from advisor.sensors import library
+from advisor.sensors.call import Call, called
+from advisor.sensors.context import context_entries, current_context, entries_for
+from advisor.sensors.custom_source import ClassSource, review_differences
+from advisor.sensors.custom_templates import filling, templates_of
 from advisor.sensors.family import Check, Family
+from advisor.sensors.library_paths import todays_path
+from advisor.sensors.lifecycle import TASK_ARGUMENTS, executed, keywords_for, poked
+from advisor.writing.standins import candidate, replacement
+
+BASE = "BaseSensorOperator"
 
 
 def custom_family(sensor: Task) -> Family | None:
     """None for a subclass that only fills in its parent's arguments."""
     if sensor.custom is None or not set(sensor.custom.methods) - {"__init__"}:
         return None
-    return Family(sensor.class_name, check, example="")
+    return dataclasses.replace(library.library_family(sensor), name=sensor.class_name, check=check, templated=())
 
 
 def check(call: Call) -> Check:
-    call.manual(f"{call.task.class_name} has a check of its own. Write it here.")
-    return Check("False", repr(call.task.key))
+    task, custom, sensor = call.task, call.task.custom, call.local("sensor")
+    assert custom
+    source = ClassSource(call, custom)
+    for name in task.arguments.keys() - TASK_ARGUMENTS if task.base != BASE else ():
+        call.account(name, "carried", f"{task.class_name} passes it to {task.base}.")
+    if reason := obstacle(call, custom, source):
+        call.manual(f"{task.class_name} {reason}. Write its check here.")
+        return Check("False", repr(task.key))
+    stood_in = task.base == BASE and any(
+        candidate(each) == BASE and replacement(call.around, each) for each in source.definitions
+    )
+    making, passed = construction(call, custom, source, sensor)
+    code = Value(passed.code, names=(custom.name, *passed.names), words=passed.words)
+    context = context_entries(call, code, ["ti"] * bool(re.search(r"\bself\.xcom_pu(sh|ll)\b", source.text)))
+    making = [*current_context(call, code), *making]
+    review_differences(call, custom, source)
+    prepares = "pre_execute" in custom.methods
+    if not stood_in:
+        inherited = library.provider_context(call) if task.base != BASE else entries_for(call, ())
+        return executed(call, sensor, making, inherited | context, library=True)
+    if {"execute", "post_execute"} & {*custom.methods}:
+        return executed(call, sensor, making, context, library=False, prepares=prepares)
+    return poked(call, sensor, making, context, prepares=prepares, keeps=custom.stateful or source.may_keep_state)
+
+
+def obstacle(call: Call, custom: CustomClass, source: ClassSource) -> str | None:
+    task = call.task
+    if task.base == BASE and "poke" not in custom.methods:
+        if "defer" in source.read_from_self:
+            return library.OBSTACLES["triggerer"]
+        return None if "execute" in custom.methods else "has no `poke`"
+    if needed := sorted(source.read_from_self & {"dag", "get_dag", "upstream_task_ids", "downstream_task_ids"}):
+        return f"reads `self.{needed[0]}`, which exists only inside Airflow"
+    path = todays_path(library.origin(task)) if task.base_module else None
+    reason = library.obstacle(task, path) if task.base != BASE else None
+    if reason == library.OBSTACLES["triggerer"] and "poke" in custom.methods:
+        return None
+    return reason and f"extends {task.base}, which {reason}"
+
+
+def construction(call: Call, custom: CustomClass, source: ClassSource, sensor: str) -> tuple[list[str], Value]:
+    """The statements that make the sensor, and all that is passed to it as one value."""
+    task, facts = call.task, library.facts_about(call.task)
+    unknown_fields = () if facts or task.base == BASE else custom.arguments.keys() - TASK_ARGUMENTS
+    templates = templates_of(call, custom, facts.template_fields if facts else unknown_fields)
+    loads_files = "template_ext" in source.text or task.base != BASE
+    templated = [name for name, each in custom.arguments.items() if loads_files or "{" in each.code]
+    own = dataclasses.replace(
+        call,
+        task=replace(task, arguments=custom.arguments),
+        templated=tuple(templates.arguments.intersection(templated)),
+        fates={},
+    )
+    names = [name for name, value in custom.arguments.items() if source.takes(name, value)]
+    rest = [name for name, each in custom.arguments.items() if name not in {*names, *TASK_ARGUMENTS} and each.inherited]
+    arguments = [*keywords_for(own, names), *(library.default_args(own, rest) if task.base != BASE else ())]
+    call.fates |= {name: fate for name, fate in own.fates.items() if name not in TASK_ARGUMENTS & task.arguments.keys()}
+    values = [value for name in names if (value := own.value(name))]
+    rendered = [name for name in names if name in own.templated and custom.arguments[name].rendered]
+    if templates.reworked and (rendered or templates.written):
+        call.review(f"{task.class_name} works on its template fields before Airflow renders them. Check the result.")
+    endings = tuple(re.findall(r"""["'](\.\w+)["']""", " ".join(re.findall(r"template_ext.*", source.text))))
+    for name in (each for each in own.templated if each not in rendered):
+        if isinstance(text := custom.arguments[name].data, str) and text.endswith(endings):
+            own.manual(f"Airflow read `{name}` from the file {text}. Put that file's text here.", name)
+    making = [f"{sensor} = {called(custom.name, *arguments)}", *filling(call, sensor, templates.written)]
+    passed = Value(
+        ", ".join(each.code for each in values),
+        names=tuple(name for each in values for name in each.names),
+        words=tuple(word for each in values for word in each.words),
+    )
+    return [*making, *placement(call, source, sensor)], passed
+
+
+def placement(call: Call, source: ClassSource, sensor: str) -> list[str]:
+    """What a task learnt from its DAG, where the class reads it."""
+    statements = []
+    if "dag_id" in source.read_from_self and call.task.base == BASE:
+        statements.append(f"{sensor}.dag_id = {call.around.dag.dag_id!r}")
+    if "task_id" in source.read_from_self and call.task.groups:
+        statements.append(f"{sensor}.task_id = {call.code('task_id')}")
+    if "params" in source.read_from_self:
+        own = f"dict({call.code('params')}) | " if call.value("params") else ""
+        statements.append(f"{sensor}.params = {own}params")
+    return statements

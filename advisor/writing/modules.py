@@ -15,7 +15,7 @@ from ruff import find_ruff_bin
 from advisor.lifting import Lifted, index, lift
 from advisor.model import Definition
 from advisor.writing.flows import Flow
-from advisor.writing.standins import replacement
+from advisor.writing.standins import replacement, todays_import
 
 SHARED_MODULE = "_shared"
 FORMAT = ("format", "--isolated", "--no-cache", "--quiet", "--line-length", "100")
@@ -46,9 +46,11 @@ def parts_of(flow: Flow) -> Parts:
     runtime -= {name for function in flow.functions for name in function.call.imports}
     own = []
     for definition in definitions:
-        if stand_in := replacement(definition):
+        if stand_in := replacement(flow.plan.around, definition):
             runtime.add(stand_in)
             own += [f"{definition.name} = {stand_in}"] * (definition.name != stand_in)
+        elif statement := todays_import(definition):
+            imports.add(statement)
         elif definition.imports and re.fullmatch(r"(from \S+ )?import [\w. ]+", definition.code.strip()):
             imports.add(definition.code.strip())
         else:

@@ -31,5 +31,10 @@ class Variable:
         PrefectVariable.set(variable_name(key), text, overwrite=True)
 
     @staticmethod
+    def update(key: str, value: Any, serialize_json: bool = False) -> None:
+        Variable.get(key)
+        Variable.set(key, value, serialize_json=serialize_json)
+
+    @staticmethod
     def delete(key: str) -> None:
         PrefectVariable.unset(variable_name(key))

@@ -1,0 +1,86 @@
+"""How many sensor sites in a folder of repositories are `ready`, `review` and `manual`, and why.
+
+    python benchmarks/statuses.py FOLDER SITES.tsv [--causes] [--only TEXT]
+
+FOLDER and the table are as for corpus.py. A site takes the worst status of its tasks, and one that was not found counts
+as `manual`. Each repository's export is also compiled and checked with ruff. Nothing in it is run.
+"""
+
+import argparse
+import csv
+import re
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ruff import find_ruff_bin
+
+from advisor.convert import Conversion, conversions
+from advisor.model import Assessment, Target
+from advisor.reading import intake, pool
+from advisor.writing.export import export
+
+GENERATED = "mozilla+bigquery-etl"
+STATUSES = ("ready", "review", "manual")
+LEAST_READY, MOST_MANUAL = 0.70, 0.08
+# For a repository whose source does not settle its version.
+FALLBACK_VERSION = "2"
+
+
+def worst_by_site(converted: list[Conversion]) -> dict[tuple[str, int], Assessment]:
+    sites: dict[tuple[str, int], list[Assessment]] = defaultdict(list)
+    for conversion in converted:
+        for sensor in conversion.plan.dag.sensors:
+            sites[sensor.file, sensor.line].append(conversion.assess(sensor.key))
+    return {site: max(found, key=lambda each: STATUSES.index(each.status)) for site, found in sites.items()}
+
+
+def lint(files: dict[str, str], copied: set[str]) -> list[str]:
+    """What ruff's F rules find, syntax errors included. The user's own modules, copied as they are, are left out."""
+    with TemporaryDirectory() as folder:
+        for path in (each for each in files if each.endswith(".py") and each not in copied):
+            compile(files[path], path, "exec")
+            Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, path).write_text(files[path], encoding="utf-8")
+        command = [find_ruff_bin(), "check", "--isolated", "--no-cache", "-q", "--select=F", "--output-format=concise"]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout.splitlines()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("sites", type=Path)
+    parser.add_argument("--causes", action="store_true", help="list the findings, and each of ruff's complaints")
+    parser.add_argument("--only", default="", help="only repositories with this in their name")
+    options = parser.parse_args()
+    expected = defaultdict(set)
+    with options.sites.open(encoding="utf-8", newline="") as table:
+        for row in csv.DictReader(table, delimiter="\t"):
+            expected[row["repo"].replace("/", "+")].add((row["path"], int(row["line"])))
+    total, rules, written = Counter[str](), Counter[str](), 0
+    for name in sorted(each for each in expected if each != GENERATED and options.only in each):
+        reading = pool.read(intake.from_paths([options.folder / name]))
+        version = reading.airflow.version if reading.airflow else FALLBACK_VERSION
+        converted = conversions(reading, {}, Target(airflow=version))
+        found = worst_by_site(converted)
+        counts = Counter(found[site].status if site in found else "manual" for site in expected[name])
+        files = export(converted, reading.modules)
+        complaints = lint(files, set(reading.modules))
+        total += counts
+        written += sum(path.endswith(".py") and path not in reading.modules for path in files)
+        rules.update(re.findall(r": (F\d+|invalid-syntax)", "\n".join(complaints)))
+        print(f"{name:45} Airflow {version:6}", *(f"{counts[each]:3} {each}" for each in STATUSES), len(complaints))
+        if options.causes:
+            findings = (each for site in expected[name] & found.keys() for each in found[site].findings)
+            causes = Counter(f"{each.level}: {each.message}" for each in findings if each.level != "info")
+            print(*(f"    {count:3} {cause}" for cause, count in causes.most_common()), *complaints, sep="\n")
+    sites = total.total()
+    print(f"{sites} sites:", ", ".join(f"{total[each]} {each} ({total[each] / sites:.1%})" for each in STATUSES))
+    print(f"{written} generated files compile. ruff: {dict(rules) or 'clean'}")
+    return int(total["ready"] < LEAST_READY * sites or total["manual"] > MOST_MANUAL * sites or bool(rules))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
