@@ -1,17 +1,21 @@
 """`sensor-advisor convert`."""
 
+import io
 import json
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
 from advisor.convert import Conversion, conversions
+from advisor.estate.history import History, read_history
+from advisor.estate.ranking import by_cost, figures, name_of
 from advisor.limits import SOURCE_BYTES, Refused
-from advisor.model import READING_FORMAT, Answers, ReadError, Reading, Target
+from advisor.model import READING_FORMAT, Answers, Finding, ReadError, Reading, Target
 from advisor.reading import intake, pool
 from advisor.report import report
 from advisor.writing.export import export
@@ -26,12 +30,24 @@ def convert(options: Namespace) -> int:
         options.prefect, options.airflow, options.data_intervals, options.work_pool, options.repository, options.branch
     )
     given = Answers(pattern=options.pattern, **dict(options.answer))
-    converted = conversions(reading, {dag.sensor_key(sensor): given for dag, sensor in reading.sensors()}, target)
-    ranked = [(conversion, key) for conversion in converted for key in conversion.plan.sensors]
+    history, reading = history_for(reading, options.history)
+    waits = history.by_name() if history else {}
+    answers = {
+        dag.sensor_key(sensor): replace(given, typical_wait=own.typical if own else None)
+        for dag, sensor in reading.sensors()
+        for own in [waits.get(name_of(dag, sensor))]
+    }
+    converted = conversions(reading, answers, target)
+    costs = by_cost(converted, history)
+    ranked = [(conversion, key) for conversion, key, _ in costs]
     if options.out and converted:
         reading = replace(reading, errors=(*reading.errors, *write(converted, reading, options)))
     if options.json:
-        print(json.dumps(report(reading, ranked), indent=2))
+        document = report(reading, ranked)
+        for sensor, (conversion, key, cost) in zip(document["sensors"], costs, strict=True):
+            own = waits.get(name_of(conversion.plan.dag, conversion.plan.tasks[key]))
+            sensor["waiting"] = figures(cost, own, holds_slot=sensor["mode"] == "poke")
+        print(json.dumps(document, indent=2))
     else:
         describe(reading, ranked, with_code=len(ranked) == 1 and not options.out)
     return 1 if reading.errors else 0
@@ -47,6 +63,20 @@ def read(options: Namespace) -> Reading:
         return pool.read(upload)
     except Refused as refusal:
         return Reading(READING_FORMAT, errors=(ReadError(str(options.paths[0]), str(refusal)),))
+
+
+def history_for(reading: Reading, path: Path | None) -> tuple[History | None, Reading]:
+    """The reading gains the history's notes, or the reason why it could not be used."""
+    if path is None or not any(reading.sensors()):
+        return None, reading
+    try:
+        with nullcontext(sys.stdin.buffer) if path == Path("-") else path.open("rb") as stream:
+            seekable = stream if stream.seekable() else io.BytesIO(stream.read())
+            history, _ = read_history(seekable, (name_of(dag, sensor) for dag, sensor in reading.sensors()))
+    except (Refused, OSError) as error:
+        return None, replace(reading, errors=(*reading.errors, ReadError(str(path), str(error))))
+    notes = (Finding("info", note, file=str(path)) for note in history.notes)
+    return history, replace(reading, findings=(*reading.findings, *notes))
 
 
 def write(converted: Sequence[Conversion], reading: Reading, options: Namespace) -> list[ReadError]:
