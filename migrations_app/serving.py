@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import threading
+from typing import Any
 
 import django
 from django.conf import settings
@@ -24,6 +25,8 @@ def serve(host: str, port: int) -> None:
     address = _free_address(host, port)
     name = "localhost" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
     os.environ["DJANGO_SETTINGS_MODULE"] = "migrations_app.settings"
+    # The current folder may be someone's DAG repository. No child process may import from it.
+    os.environ["PYTHONSAFEPATH"] = "1"
     # Whoever listens on every address and names no host means to be reached by any name.
     unnamed = host in EVERY_ADDRESS and not environment.text("URL") and not environment.text("HOSTS")
     os.environ["SENSOR_ADVISOR_HOSTS"] = "*" if unnamed else f"{environment.text('HOSTS')},{name}"
@@ -48,9 +51,16 @@ def serve(host: str, port: int) -> None:
     if environment.flag("WORKER", True):
         worker.start()
     try:
-        server.serve()
+        server.serve(target_loader=_application, wrap_loader=False)
     finally:
         worker.stop()
+
+
+def _application() -> Any:
+    """Granian's own loader puts the current folder on the import path."""
+    from migrations_app.wsgi import application
+
+    return application
 
 
 def _free_address(host: str, port: int) -> str:
@@ -87,8 +97,7 @@ class JobWorker(threading.Thread):
 
     def run(self) -> None:
         while not self.stopping.is_set():
-            # -P: the current folder may be someone's DAG repository, and nothing in it may be imported.
-            self.process = subprocess.Popen([sys.executable, "-P", "-m", "migrations_app", "run_huey", "--quiet"])
+            self.process = subprocess.Popen([sys.executable, "-m", "migrations_app", "run_huey", "--quiet"])
             self.process.wait()
             self.stopping.wait(2)
 

@@ -18,8 +18,8 @@ project_routes = [
     path("team/", teams.team, name="team"),
     path("team/leave/", teams.leave, name="leave"),
     path("team/<uuid:member_id>/", teams.change_member, name="change_member"),
-    path("invites/", teams.invite, name="invite"),
-    path("invites/<uuid:invite_id>/revoke/", teams.revoke_invite, name="revoke_invite"),
+    path("team/invites/", teams.invite, name="invite"),
+    path("team/invites/<uuid:invite_id>/revoke/", teams.revoke_invite, name="revoke_invite"),
     path("share/", teams.share_project, name="share_project"),
     path("share/<uuid:link_id>/revoke/", teams.revoke_link, name="revoke_link"),
 ]

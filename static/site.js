@@ -4,12 +4,18 @@ const byId = (id) => document.getElementById(id);
 
 async function copy(button) {
   const source = byId(button.dataset.copy);
+  const text = source.value ?? [...source.querySelectorAll(".line")].map((line) => line.textContent).join("");
   try {
-    await navigator.clipboard.writeText(source.value ?? source.textContent);
+    await navigator.clipboard.writeText(text);
   } catch {
     // There is no clipboard API over plain HTTP.
-    source.select ? source.select() : getSelection().selectAllChildren(source);
-    if (!document.execCommand("copy")) return;
+    const holder = Object.assign(document.createElement("textarea"), { value: text, className: "unseen" });
+    button.after(holder);
+    holder.select();
+    const copied = document.execCommand("copy");
+    holder.remove();
+    button.focus();
+    if (!copied) return trouble("The browser did not allow copying. Select the text, or download it.");
   }
   button.textContent = byId("announcer").textContent = "Copied";
   setTimeout(() => (button.textContent = "Copy"), 1500);
@@ -26,11 +32,19 @@ function trouble(message) {
   byId("trouble").hidden = !message;
 }
 
+// A click that overtakes a reply waits its turn. That reply is then not shown, since it would undo the click.
+const overtaken = new WeakSet();
+document.addEventListener("htmx:confirm", ({ detail }) => overtaken.add(detail.elt));
+document.addEventListener("htmx:beforeSend", ({ detail }) => overtaken.delete(detail.elt));
+
 let focusedBefore;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   focusedBefore = document.activeElement.id;
   trouble("");
-  if (!detail.isError) return;
+  if (!detail.isError) {
+    if (detail.requestConfig.elt.id === "guide" && overtaken.has(detail.requestConfig.elt)) detail.shouldSwap = false;
+    return;
+  }
   const reply = new DOMParser().parseFromString(detail.xhr.responseText, "text/html");
   // A refusal or a conflict comes back as the same part of the page, with its message.
   if (reply.body.firstElementChild?.id === detail.target.id) detail.shouldSwap = true;

@@ -90,6 +90,11 @@ class Sensor(models.Model):
     def answers(self) -> Answers:
         return msgspec.convert(self.answers_json, Answers)
 
+    @property
+    def may_be_frozen(self) -> bool:
+        """No other stage has an Approval."""
+        return self.stage in (Stage.APPROVED, Stage.MIGRATED)
+
 
 class Result(msgspec.Struct, frozen=True):
     assessment: Assessment

@@ -16,9 +16,10 @@ from advisor.model import Answers
 from migrations_app.models import Change, Project, Sensor
 from migrations_app.operations.approvals import reassess
 from migrations_app.operations.history import differences, made_from
-from migrations_app.operations.results import dags_of, work_on
+from migrations_app.operations.results import DagWork, dags_of, work_for, work_on
 from migrations_app.operations.writes import Conflict, editing, insert_rows, update_rows
 
+Choice = Callable[[Sensor], Answers]
 LABELS = {
     "wait": "Wait",
     "push": "Can send an event",
@@ -59,54 +60,55 @@ def check_seen(sensor: Sensor, seen: int | None, page: str = "") -> None:
     raise Conflict(f"{who} changed this sensor since you opened it{what}. Your change was not saved.")
 
 
-def answer(sensor: Sensor, answers: Answers, by: User | None, seen: int | None = None, page: str = "") -> None:
-    """Replaces one sensor's answers. `seen` is the version that the caller was looking at."""
-    project = sensor.plan.project
-    with editing(project):
+def answer(sensor: Sensor, answers: Answers, by: User | None, seen: int | None = None, page: str = "") -> DagWork:
+    """Replaces one sensor's answers, and returns its DAG under them. `seen` is the version that the caller had."""
+    with editing(sensor.plan.project):
         check_seen(sensor, seen, page)
         if sensor.stored_dag_id is None:
             raise Refused("This sensor is no longer in the source.")
-        answer_many(project, Sensor.objects.filter(pk=sensor.pk), lambda _: answers, by, page=page)
-        check_seen(sensor, None)
+        work = work_for(sensor)
+        _apply([work], {sensor.pk}, lambda _: answers, by, page)
+    return work
 
 
-def answer_many(
-    project: Project, sensors: QuerySet[Sensor], choose: Callable[[Sensor], Answers], by: User | None, *, page: str = ""
-) -> Batch:
+def answer_many(project: Project, sensors: QuerySet[Sensor], choose: Choice, by: User | None) -> Batch:
     """Gives each sensor the answers that `choose` returns for its current row, in a fixed number of queries."""
-    batch, now = uuid4(), timezone.now()
     with editing(project):
-        chosen = set(sensors.values_list("pk", flat=True))
-        touched, rows, changes, edited = [], list[Sensor](), [], set()
-        for work in work_on(project, dags_of(sensors)):
-            count, target = len(rows), work.plan.target
-            for sensor in work.sensors:
-                if sensor.pk not in chosen or (new := choose(sensor)) == (old := sensor.answers):
-                    continue
-                before = made_from(sensor, work.stored.digest, target)
-                sensor.answers_json = msgspec.to_builtins(new)
-                sensor.version += 1
-                sensor.edited_in = page
-                rows.append(sensor)
-                changes.append(
-                    Change(
-                        sensor_id=sensor.pk,
-                        by_id=by.pk if by else None,
-                        at=now,
-                        kind=Change.Kind.ANSWERS,
-                        summary=_summary(old, new),
-                        batch=batch,
-                        before=before,
-                        after={**before, "answers": sensor.answers_json},
-                    )
+        return _apply(work_on(project, dags_of(sensors)), set(sensors.values_list("pk", flat=True)), choose, by)
+
+
+def _apply(works: list[DagWork], chosen: set[UUID], choose: Choice, by: User | None, page: str = "") -> Batch:
+    batch, now = uuid4(), timezone.now()
+    touched, rows, changes, edited = [], list[Sensor](), [], set()
+    for work in works:
+        count, target = len(rows), work.plan.target
+        for sensor in work.sensors:
+            if sensor.pk not in chosen or (new := choose(sensor)) == (old := sensor.answers):
+                continue
+            before = made_from(sensor, work.stored.digest, target)
+            sensor.answers_json = msgspec.to_builtins(new)
+            sensor.version += 1
+            sensor.edited_in = page
+            rows.append(sensor)
+            changes.append(
+                Change(
+                    sensor_id=sensor.pk,
+                    by_id=by.pk if by else None,
+                    at=now,
+                    kind=Change.Kind.ANSWERS,
+                    summary=_summary(old, new),
+                    batch=batch,
+                    before=before,
+                    after={**before, "answers": sensor.answers_json},
                 )
-                if msgspec.structs.replace(new, typical_wait=old.typical_wait) != old:  # run history is no one's choice
-                    edited.add(sensor.pk)
-            if len(rows) > count:
-                touched.append(work)
-        update_rows(rows, ["answers_json", "version", "edited_in"])
-        insert_rows(changes)
-        reassess(touched, by, "answers in its DAG changed", edited)
+            )
+            if msgspec.structs.replace(new, typical_wait=old.typical_wait) != old:  # run history is no one's choice
+                edited.add(sensor.pk)
+        if len(rows) > count:
+            touched.append(work)
+    update_rows(rows, ["answers_json", "version", "edited_in"])
+    insert_rows(changes)
+    reassess(touched, by, "answers in its DAG changed", edited)
     return Batch(batch, len(rows))
 
 

@@ -27,7 +27,8 @@ def is_outdated(approved: Result, current: Result) -> bool:
 
 
 def approvals_in(works: Sequence[DagWork]) -> dict[UUID, Approval]:
-    return Approval.objects.filter(sensor__stored_dag__in=[work.stored.pk for work in works]).in_bulk()
+    dags = [work.stored.pk for work in works if any(sensor.may_be_frozen for sensor in work.sensors)]
+    return Approval.objects.filter(sensor__stored_dag__in=dags).in_bulk() if dags else {}
 
 
 def freeze(work: DagWork, sensor: Sensor, by: User) -> None:
@@ -72,7 +73,8 @@ def reassess(works: Sequence[DagWork], by: User | None, why: str, edited: Collec
     update_rows(refilled, ASSESSED)
     update_rows(list(approvals.values()), ["json"])
     update_rows(withdrawn, ["stage", "version"])
-    Approval.objects.filter(sensor__in=withdrawn).delete()
+    if withdrawn:
+        Approval.objects.filter(sensor__in=withdrawn).delete()
     summary = f"Approval withdrawn: {why}."
     insert_rows([Change(sensor=row, by=by, kind=Change.Kind.REVIEW, summary=summary, diff="") for row in withdrawn])
 

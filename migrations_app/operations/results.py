@@ -119,7 +119,8 @@ def work_on(project: Project, dags: QuerySet[StoredDag] | None = None) -> list[D
 
 def work_for(sensor: Sensor) -> DagWork:
     """The DAG of a sensor that is present."""
-    stored = StoredDag.objects.get(sensors=sensor)
+    assert sensor.stored_dag_id
+    stored = StoredDag.objects.get(pk=sensor.stored_dag_id)
     sensors = [sensor if row == sensor else row for row in stored.sensors.order_by("position")]
     return DagWork(sensor.plan, stored, sensors, OtherDags(sensor.plan))
 

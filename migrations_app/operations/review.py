@@ -26,22 +26,23 @@ def review(
             notes.append(f"Rationale: {rationale}" if rationale else "Rationale removed.")
         if stage != sensor.stage:
             notes.insert(0, f"Stage: {Stage(sensor.stage).label} → {stage.label}.")
-            _follow_stage(sensor, stage, by)
+            _enter_stage(sensor, stage, by)
         if notes:
-            sensor.stage, sensor.assignee, sensor.rationale = stage, assignee, rationale
+            sensor.assignee, sensor.rationale = assignee, rationale
             sensor.version += 1
             sensor.edited_in = ""
             sensor.save(update_fields=["stage", "assignee", "rationale", "version", "edited_in"])
             Change.objects.create(sensor=sensor, by=by, kind=Change.Kind.REVIEW, summary=" ".join(notes), diff="")
 
 
-def _follow_stage(sensor: Sensor, stage: Stage, by: User) -> None:
+def _enter_stage(sensor: Sensor, stage: Stage, by: User) -> None:
+    sensor.stage = stage
     approval = Approval.objects.filter(sensor=sensor)
     if stage == Stage.APPROVED and not approval.exists():
         if sensor.stored_dag_id is None:
             raise Refused("This sensor is no longer in the source, so there is no code to approve.")
         approvals.freeze(work_for(sensor), sensor, by)
-    elif stage not in (Stage.APPROVED, Stage.MIGRATED) and approval.delete()[0] and sensor.stored_dag_id:
+    elif not sensor.may_be_frozen and approval.delete()[0] and sensor.stored_dag_id:
         approvals.refill([work_for(sensor)])
 
 
@@ -62,5 +63,5 @@ def take_newer_result(sensor: Sensor, by: User, seen: int | None = None) -> None
             check_seen(sensor, None)
 
 
-def comment(sensor: Sensor, by: User, text: str) -> Comment:
-    return Comment.objects.create(sensor=sensor, by=by, text=text)
+def comment(sensor: Sensor, by: User, text: str) -> None:
+    Comment.objects.create(sensor=sensor, by=by, text=text)

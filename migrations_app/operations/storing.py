@@ -51,7 +51,7 @@ class Prepared:
         self.plan, self.reading = plan, reading
         self.others = OtherDags(plan, reading.dags)
         self.dags = []
-        named = {problem.file for problem in reading.errors} | {file.path for file in reading.repaired}
+        named = fingerprints.files_named(msgspec.json.encode([reading.errors, reading.findings, reading.airflow]))
         rows = {sensor.key: sensor for sensor in Sensor.objects.filter(plan=plan.pk).only("key", "answers_json")}
         for dag in reading.dags:
             json = msgspec.json.encode(dag)
@@ -79,8 +79,9 @@ class Prepared:
         plan.reading_format, plan.engine = READING_FORMAT, "" if same_source else engine_version()
         dags, gone = self._store_dags(old_dags.values(), same_source)
         differing = self._store_sensors(dags, rows, same_source)
-        StoredDag.objects.filter(pk__in=[stored.pk for stored in gone]).delete()
-        plan.sources.all().delete()
+        if plan.version:
+            StoredDag.objects.filter(pk__in=[stored.pk for stored in gone]).delete()
+            plan.sources.all().delete()
         insert_rows([Source(plan=plan, path=storable(path), text=storable(text)) for path, text in self.texts.items()])
 
         upload.errors_json = msgspec.json.encode(reading.errors)
@@ -104,7 +105,7 @@ class Prepared:
         approved = plan.sensors.filter(
             Q(stored_dag__in=changed) | Q(waits_on__in=dag_ids - {""}), approval__isnull=False
         )
-        if approved.exists():
+        if rows and approved.exists():
             edited = {row.pk for row in differing if row.since == Sensor.Since.CHANGED}
             reassess(work_on(plan.project, dags_of(approved)), upload.created_by, "the source changed", edited)
         reassess_dependants(plan.project, plan, dag_ids, upload.created_by)
@@ -136,7 +137,7 @@ class Prepared:
     def _store_sensors(self, dags: list[StoredDag], rows: dict[str, Sensor], same_source: bool) -> list[Sensor]:
         """Returns the earlier sensors that changed, went or came back."""
         plan, target = self.plan, self.plan.target
-        approved = set(Approval.objects.filter(sensor__plan=plan).values_list("pk", flat=True))
+        approved = set(Approval.objects.filter(sensor__plan=plan).values_list("pk", flat=True) if rows else ())
         unseen, present, differing = dict(rows), list[Sensor](), []
         for read, stored in zip(self.dags, dags, strict=True):
             assessments = read.assess(rows, target, self.others)

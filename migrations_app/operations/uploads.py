@@ -7,6 +7,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 
 from advisor import limits
 from advisor.limits import Refused
@@ -74,8 +75,8 @@ def prepare(plan: Plan, sent: intake.Upload, reading: Reading) -> Prepared:
 def store(upload: Upload, prepared: Prepared) -> None:
     plan = prepared.plan
     prepared.store(upload)
-    plan.uploads.filter(version__lte=plan.version - settings.KEPT_UPLOADS).delete()
-    plan.uploads.filter(state=Upload.State.FAILED, created_at__lt=upload.created_at).delete()
+    too_old = Q(version__lte=plan.version - settings.KEPT_UPLOADS)
+    plan.uploads.filter(too_old | Q(state=Upload.State.FAILED, created_at__lt=upload.created_at)).delete()
 
 
 def reload(plan: Plan) -> None:

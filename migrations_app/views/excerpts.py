@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 from django.urls import reverse
 from django.utils.safestring import SafeString
 
-from advisor.model import Assessment, Task
+from advisor.model import Assessment, Dag, Task
 from migrations_app.highlighting import highlight
 from migrations_app.models import Plan
 from migrations_app.operations.writes import storable
 
-WHOLE_FILE = 45  # lines
+WHOLE_FILE = 12  # lines
 LONGEST_CALL = 200
-AROUND_CALL = 4
+AROUND_CALL = 1
 
 
 def source_url(plan: Plan, path: str, line: int | None = None) -> str:
@@ -34,19 +34,20 @@ class Excerpt:
         return source_url(self.plan, path or self.path, line)
 
 
-def excerpt_of(plan: Plan, task: Task, assessment: Assessment) -> Excerpt:
+def excerpt_of(plan: Plan, dag: Dag, task: Task, assessment: Assessment) -> Excerpt:
     text = plan.sources.filter(path=storable(task.file)).values_list("text", flat=True).first() or ""
     call = range(task.line, min(task.end_line, task.line + LONGEST_CALL) + 1)
     if text.count("\n") <= WHOLE_FILE:
         shown = set(range(1, WHOLE_FILE + 2))
     else:
         shown = set(range(call.start - AROUND_CALL, call.stop + AROUND_CALL))
-        shown.update(near for line in _cited(task, assessment) for near in (line - 1, line, line + 1))
+        shown.update(_cited(dag, task, assessment))
     return Excerpt(plan, task.file, shown, highlight(text, "python", shown=shown, marked=call, anchors=True))
 
 
-def _cited(task: Task, assessment: Assessment) -> Iterable[int]:
+def _cited(dag: Dag, task: Task, assessment: Assessment) -> Iterable[int]:
     places = [
+        (dag.file, None if dag.bare else dag.line),
         *((fate.file, fate.line) for fate in assessment.fates),
         *((finding.file, finding.line) for finding in assessment.findings),
         *((place.file, place.line) for place in task.called_from),

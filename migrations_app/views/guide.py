@@ -64,19 +64,18 @@ def tree(decision: Decision) -> dict[str, Any]:
     return {"steps": steps, "end": end, "width": end + 62, "fell_through": taken == len(rungs)}
 
 
-def answers_from(form: QueryDict, stored: Answers, shown: Decision) -> Answers:
-    """The form sends every question. One that was left as shown keeps following its suggestion."""
+def answers_from(form: QueryDict, stored: Answers) -> Answers:
+    """The form sends every question, with its suggestion. One that was never touched keeps following that."""
     if "reset" in form:
         return Answers(typical_wait=stored.typical_wait)
     changes: dict[str, Any] = {}
-    for question in shown.questions:
-        if (given := form.get(question.key, question.answer)) != question.answer:
-            changes[question.key] = {"yes": True, "no": False}.get(given, given)
+    for key in (*WORDING, "event_form", "upstream_on_airflow"):
+        given, earlier = form.get(key), getattr(stored, key)
+        if given is None or (earlier is None and given == form.get(f"suggested_{key}")):
+            continue
+        changes[key] = {"yes": True, "no": False}.get(given, given)
+        if key in WORDING and changes[key] != earlier:
             changes["pattern"] = None  # the recommendation follows an answer, also after another pattern was tried
-    if (event_form := form.get("event_form")) not in (None, shown.event_form):
-        changes["event_form"] = event_form
-    if "upstream_on_airflow" in form:
-        changes["upstream_on_airflow"] = form["upstream_on_airflow"] == "yes"
     if "pattern" in form:
         changes["pattern"] = form["pattern"] or None
     return amended(stored, changes)

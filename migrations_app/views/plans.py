@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.core.paginator import Paginator
 from django.db.models import Count
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
@@ -18,6 +18,7 @@ from migrations_app.models import Role
 from migrations_app.operations import projects
 from migrations_app.operations.exports import export_files
 from migrations_app.operations.writes import storable
+from migrations_app.views.errors import error_page
 from migrations_app.views.pages import download_zip, project_page, valid
 
 LISTED_PROBLEMS = 200
@@ -50,7 +51,7 @@ def source(request: HttpRequest, plan_id: UUID) -> HttpResponse:
     plan = access.plan_for(request, plan_id, Role.LINK)
     file = plan.sources.filter(path=storable(request.GET.get("path"))).first()
     if file is None:
-        raise Http404
+        return error_page(request, 404, "That file is not kept", "It could not be read as text, or is not in the plan.")
     lines = set(plan.sensors.present().filter(file=file.path).values_list("line", flat=True))
     context = {"plan": plan, "file": file, "html": highlight(file.text, "python", marked=lines, anchors=True)}
     return project_page(request, "plans/source.html", plan.project, context)

@@ -22,6 +22,7 @@ from migrations_app.operations.writes import Conflict
 from migrations_app.views import guide
 from migrations_app.views.errors import status_of
 from migrations_app.views.excerpts import excerpt_of
+from migrations_app.views.folding import fold
 from migrations_app.views.pages import download, download_zip, project_page, seen
 
 TABS = {"python": "Python", "flow": "Whole flow", "yaml": "prefect.yaml", "setup": "Set-up"}
@@ -36,6 +37,10 @@ def _tab(request: HttpRequest) -> str:
     return tab if tab in TABS else "python"
 
 
+def _approval(sensor: Sensor) -> Approval | None:
+    return Approval.objects.filter(sensor=sensor).select_related("by").first() if sensor.may_be_frozen else None
+
+
 def _listing(work: DagWork, sensor: Sensor, approval: Approval | None, *, whole: bool) -> Listing:
     if approval:
         return approval.result.flow if whole else approval.result.snippet
@@ -46,7 +51,9 @@ def _result(request: HttpRequest, work: DagWork, sensor: Sensor, approval: Appro
     dag = work.stored.dag
     tabs = {name: label for name, label in TABS.items() if name != "flow" or (len(dag.tasks) > 1 and not dag.bare)}
     tab = _tab(request) if _tab(request) in tabs else "python"
-    return {"tabs": tabs, "tab": tab, "listing": _listing(work, sensor, approval, whole=tab == "flow")}
+    listing = _listing(work, sensor, approval, whole=tab == "flow")
+    folded = fold(listing.code) if tab in ("python", "flow") else None
+    return {"tabs": tabs, "tab": tab, "listing": listing, "folded": folded}
 
 
 def _neighbours(sensor: Sensor) -> dict[str, Any]:
@@ -57,7 +64,7 @@ def _neighbours(sensor: Sensor) -> dict[str, Any]:
         "neighbours": [row for row in near if start <= row.position < start + NEIGHBOURS],
         "earlier": next((row for row in near if row.position < start), None),
         "later": next((row for row in near if row.position == start + NEIGHBOURS), None),
-        "sensor_count": rows.count(),
+        "sensor_count": len(near) if start == 0 and len(near) <= NEIGHBOURS else rows.count(),
     }
 
 
@@ -69,15 +76,17 @@ def _team(sensor: Sensor) -> dict[str, Any]:
     }
 
 
-def show(request: HttpRequest, sensor: Sensor, status: int = 200, **extra: Any) -> HttpResponse:
+def show(
+    request: HttpRequest, sensor: Sensor, status: int = 200, work: DagWork | None = None, **extra: Any
+) -> HttpResponse:
     plan, project = sensor.plan, sensor.plan.project
-    context = {"sensor": sensor, "plan": plan, **_team(sensor), **extra}
+    context = {"sensor": sensor, "plan": plan, **({} if project.is_draft else _team(sensor)), **extra}
     if sensor.stored_dag_id is None:
         response = project_page(request, "sensors/removed.html", project, context, status)
         response["HX-Refresh"] = "true"
         return response
-    work = work_for(sensor)
-    approval = Approval.objects.filter(sensor=sensor).select_related("by").first()
+    work = work or work_for(sensor)
+    approval = _approval(sensor)
     context |= _result(request, work, sensor, approval)
     if request.headers.get("HX-Target") == "result":
         return project_page(request, "sensors/result.html", project, context)
@@ -95,7 +104,9 @@ def show(request: HttpRequest, sensor: Sensor, status: int = 200, **extra: Any) 
         "tree": guide.tree(decision),
         "chosen": next(option for option in decision.options if option.pattern == decision.pattern),
         "event_forms": [(form, *guide.EVENT_FORMS[form]) for form in decision.event_forms],
-        "excerpt": excerpt_of(plan, task, assessment),
+        "excerpt": excerpt_of(plan, work.stored.dag, task, assessment),
+        "concerns": [finding for finding in assessment.findings if finding.level != "info"],
+        "remarks": [finding for finding in assessment.findings if finding.level == "info"],
         "file_notes": [note for note in notes if note.message not in {own.message for own in assessment.findings}],
         "versions": sorted({*VERSIONS, project.target.airflow or VERSIONS[0]}),
         "approval": approval,
@@ -112,17 +123,17 @@ def _page(request: HttpRequest) -> str:
 
 
 def act(
-    request: HttpRequest, sensor: Sensor, action: Callable[[], object], anchor: str = "", **kept: Any
+    request: HttpRequest, sensor: Sensor, action: Callable[[], DagWork | None], anchor: str = "", **kept: Any
 ) -> HttpResponse:
     """Does what a form on the page asks, then shows the page. After a refusal it holds `kept`, the user's text."""
     try:
-        action()
+        work = action()
     except (Refused, Conflict) as refusal:
         return show(
             request, access.sensor_for(request, sensor.pk, Role.EDITOR), status_of(refusal), problem=refusal, **kept
         )
     if "HX-Request" in request.headers:
-        return show(request, sensor, answered=bool(_page(request)))
+        return show(request, sensor, work=work, answered=bool(_page(request)))
     tab = _tab(request)
     return redirect(f"{sensor.get_absolute_url()}{'' if tab == 'python' else f'?tab={tab}'}{anchor}")
 
@@ -136,11 +147,9 @@ def sensor(request: HttpRequest, sensor_id: UUID) -> HttpResponse:
 def answer(request: HttpRequest, sensor_id: UUID) -> HttpResponse:
     sensor = access.sensor_for(request, sensor_id, Role.EDITOR)
 
-    def action() -> None:
-        if sensor.stored_dag_id is None:
-            raise Refused("This sensor is no longer in the source.")
-        given = guide.answers_from(request.POST, sensor.answers, work_for(sensor).assess(sensor).decision)
-        answers.answer(sensor, given, access.user_of(request), seen(request), _page(request))
+    def action() -> DagWork:
+        given = guide.answers_from(request.POST, sensor.answers)
+        return answers.answer(sensor, given, access.user_of(request), seen(request), _page(request))
 
     return act(request, sensor, action)
 
@@ -166,7 +175,7 @@ def download_part(request: HttpRequest, sensor_id: UUID, part: str) -> HttpRespo
     sensor = access.sensor_for(request, sensor_id, Role.LINK)
     if sensor.stored_dag_id is None:
         raise Http404
-    listing = _listing(work_for(sensor), sensor, Approval.objects.filter(sensor=sensor).first(), whole=part == "flow")
+    listing = _listing(work_for(sensor), sensor, _approval(sensor), whole=part == "flow")
     files = {"python": (listing.code, listing.filename), "yaml": (listing.prefect_yaml, "prefect.yaml")}
     files["flow"] = files["python"]
     for number, step in enumerate(listing.setup, 1):

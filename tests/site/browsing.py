@@ -31,6 +31,10 @@ def choose(page, control):
     expect(page.locator("#work:not([data-old])")).to_be_visible()
 
 
+def code_on(page):
+    return "".join(page.locator("#code .line").all_text_contents())
+
+
 def accessibility_faults(page):
     violations = Axe().run(page).response["violations"]
     return [(page.url, fault["id"], node["html"][:200]) for fault in violations for node in fault["nodes"]]

@@ -42,7 +42,7 @@ def test_all_sixteen_answers_reach_their_pattern_and_the_picture_agrees(post, se
 
 
 def test_an_untouched_question_keeps_following_its_suggestion(post, sensor):
-    post(sensor, wait="long", push="no", human="no", freed="yes")
+    post(sensor, wait="long", suggested_wait="long", freed="yes", suggested_freed="no")
     assert sensor.answers == Answers(freed=True)
 
 

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from migrations_app.operations import teams
-from tests.site.browsing import accessibility_faults, choose, fill_account, paste, sign_in
+from tests.site.browsing import accessibility_faults, choose, code_on, fill_account, paste, sign_in
 from tests.site.samples import BARE, ORDERS, repository, unzipped
 
 
@@ -26,6 +26,8 @@ def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
     page.go_back()
     expect(page.locator("#freed-yes")).to_be_checked()
 
+    expect(page.locator(".line", has_text="def wait_for_orders")).to_be_visible()
+    expect(page.locator("#code .line").first).to_be_hidden()  # imports are folded away, and still copied
     page.get_by_role("button", name="Copy").click()
     expect(page.locator("#copy")).to_have_text("Copied")
     copied = page.evaluate("navigator.clipboard.readText()")
@@ -50,7 +52,7 @@ def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
         page.get_by_role("link", name=link, exact=True).first.click()
     expect(page).to_have_url(address)
     expect(page.locator("#freed-yes")).to_be_checked()
-    assert page.locator("#code").text_content() == copied
+    assert code_on(page) == copied
 
 
 def test_a_tab_is_an_address_and_stays_open_through_an_answer(open_browser):
@@ -71,6 +73,18 @@ def test_a_tab_is_an_address_and_stays_open_through_an_answer(open_browser):
     self_hosted = page.locator(".setup").text_content()
     choose(page, "#prefect-cloud")
     assert page.locator(".setup").text_content() != self_hosted
+
+
+def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
+    page, held = open_browser(), []
+    paste(page, BARE)
+    page.route("**/answer/", lambda route: held.append(route), times=1)
+    for control in ("#human-yes", "#freed-yes", "#human-no"):
+        page.locator(control).click()
+    held[0].continue_()
+    expect(page.locator("#pattern")).to_contain_text("Reschedule")
+    page.reload()
+    expect(page.locator("#pattern")).to_contain_text("Reschedule")
 
 
 def test_the_guide_works_by_keyboard(open_browser):
@@ -99,8 +113,8 @@ def test_everything_works_without_javascript(open_browser):
     expect(page.locator("#pattern")).to_contain_text("Poll")
     expect(page.locator("#code")).to_contain_text("deployments:")
     page.locator("#prefect-cloud").check()
-    page.get_by_role("button", name="Apply to the project").click()
-    page.reload()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Apply to the project").click()
     expect(page.locator("#prefect-cloud")).to_be_checked()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download export").click()

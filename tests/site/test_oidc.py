@@ -3,28 +3,22 @@
 import re
 
 import pytest
-import requests
-from oidc_provider_mock import run_server_in_thread
 from playwright.sync_api import expect
 
+from tests.site import oidc_provider
 from tests.site.served import served
 
 
 @pytest.fixture
-def provider(monkeypatch):
-    monkeypatch.setenv("AUTHLIB_INSECURE_TRANSPORT", "1")
-    with run_server_in_thread() as server:
-        url = f"http://localhost:{server.server_port}"
-        for name in ("first", "second"):
-            requests.put(f"{url}/users/{name}", json={"email": f"{name}@example.com"}).raise_for_status()
-        yield {"OIDC_ISSUER": url, "OIDC_CLIENT_ID": "site", "OIDC_CLIENT_SECRET": "dummy", "OIDC_NAME": "Acme"}
+def provider():
+    with oidc_provider.running() as settings:
+        yield {**settings, "OIDC_NAME": "Acme"}
 
 
 def continue_as(page, url, name):
-    page.route(re.compile(r"^https:"), lambda route: route.abort())  # the provider's page links a stylesheet
     page.goto(url)
     page.get_by_role("button", name="Continue with Acme").click()
-    page.locator("input[name=sub]").first.fill(name)
+    page.get_by_label("User").fill(name)
     page.get_by_role("button", name="Authorize").click()
 
 

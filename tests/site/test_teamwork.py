@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.site.browsing import choose, fill_account, sign_in
+from tests.site.browsing import choose, code_on, fill_account, sign_in
 
 
 def test_invite_comment_conflict_approve_share_and_revoke(open_browser, project, sensor):
@@ -34,7 +34,7 @@ def test_invite_comment_conflict_approve_share_and_revoke(open_browser, project,
     first.get_by_label("Assignee").select_option(label="colleague")
     first.get_by_role("button", name="Save review").click()
     expect(first.locator("main")).to_contain_text("Approved by owner")
-    approved = first.locator("#code").text_content()
+    approved = code_on(first)
 
     first.get_by_role("link", name="Share", exact=True).click()
     first.get_by_role("button", name="Make share link").click()
