@@ -26,7 +26,7 @@ def mask(files: Sequence[SourceFile]) -> tuple[tuple[SourceFile, ...], tuple[Fin
     for file, secrets in zip(files, found, strict=True):
         finder = Finder(file.text, is_python(file.path))
         text, lines = _replace(finder, [*secrets, *_repeats(finder, traced)], markers)
-        masked.append(SourceFile(file.path, text))
+        masked.append(SourceFile(file.path, text, file.saved_as))
         findings += (
             Finding("info", f"Masked a secret as {marker}. Its value is not kept.", line, file.path)
             for marker, line in lines.items()

@@ -44,7 +44,7 @@ _CURL_USER = re.compile(r"""curl (?:.|\n){0,300}?(?:-u|--user) \\?["']?[\w.@-]{0
 # The cue, the pattern that starts there, and a name for what it finds.
 _POSITIONS = (
     (b"://", re.compile(r"""://[^\s/:"'?#]{0,200}:(?P<value>[^\s/"']{1,200})@[\w{\[$%]"""), "url_password"),
-    (b"bearer ", re.compile(r"(?i)bearer (?=[\w.~+/=-]{0,200}\d)(?P<value>[\w.~+/=-]{8,})"), "bearer_token"),
+    (b"bearer ", re.compile(r"(?i)bearer (?=\w)(?=[\w.~+/=-]{0,200}\d)(?P<value>[\w.~+/=-]{8,})"), "bearer_token"),
     (b"identified by", re.compile(r"(?i)identified by \\?'(?P<value>[^'\\\n]{1,200})"), "password"),
     (b"curl ", _CURL_USER, "password"),
     (b"sig=", re.compile(r"(?<=[?&])sig=(?P<value>[\w%+/=]{16,})"), "signature"),
@@ -84,8 +84,11 @@ class Finder:
     def secrets(self) -> Iterator[Found]:
         """Where two overlap, the earlier one is the better named."""
         yield from self._private_keys()
+        covered = 0
         for start, end in sorted({span for cue in _NAME_CUES for span in self._names(cue)}):
-            yield from self._after_name(start, end)
+            for found in self._after_name(start, end) if start >= covered else ():
+                covered = found.spans[-1][1]
+                yield found
         yield from self._sent_as_bearer()
         yield from self._logins()
         for cue, pattern, name in _POSITIONS:
@@ -163,7 +166,7 @@ class Finder:
                 yield from self._checked(*quoted.span("value"), name)
         elif (bare := _BARE_VALUE.match(self.plain, end, limit)) and before.rfind("{") <= before.rfind("}"):
             value = bare["value"]
-            if _CODE_LIKE.fullmatch(value) or words(value)[-1:] == words(name)[-1:] == words(value):
+            if _CODE_LIKE.fullmatch(value) or value.lower() == words(name)[-1]:
                 return
             # Outside a URL or a command, only a value that is no word tells a secret from a sentence.
             sure = bare["sign"] == "=" or (bare["sign"] == " " and is_option) or " " in value

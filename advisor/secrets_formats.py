@@ -48,11 +48,14 @@ def _keys_in(run: re.Match[str], name: str) -> Iterator[tuple[int, int]]:
     if text.count("eyJ") > 8 or text.count("sk-") > 8:  # no key is like this, and the patterns would crawl
         return
     for pattern in _patterns(name):
+        end = 0
         for key in pattern.finditer(text):
+            if key.start() < end:
+                continue
             if key.start() and text[key.start() - 1].isalnum() and name != "telegram_token":
                 continue  # the middle of a longer word, such as a hash
-            rest = _REST.match(run[0], key.end())  # some patterns stop short of the key's end
-            yield run.start() + key.start(), run.start() + (rest or key).end()
+            end = (_REST.match(run[0], key.end()) or key).end()  # some patterns stop short of the key's end
+            yield run.start() + key.start(), run.start() + end
 
 
 @cache

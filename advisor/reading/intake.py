@@ -5,13 +5,14 @@ from __future__ import annotations
 import io
 import os
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from importlib.util import decode_source
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from advisor import limits
 from advisor.limits import MEGABYTE, Refused
@@ -126,23 +127,23 @@ def _gather(named: Sequence[_Source]) -> Upload:
     paths = [path for part in parts for path in {file.path for file in part.files}]
     clash = len(set(paths)) < len(paths)
     copies: Counter[str] = Counter()
-    texts: dict[str, str] = {}
+    files: dict[str, SourceFile] = {}
     errors: list[ReadError] = []
     findings: list[Finding] = []
     ignored: list[str] = []
     for source, part in zip(named, parts, strict=True):
         prefix = source.prefix if clash else ""
         for file in part.files:
-            path = prefix + file.path
-            while texts.setdefault(path, file.text) != file.text:  # a browser sends names without their folders
+            kept = SourceFile(prefix + file.path, file.text) if prefix else file
+            while files.setdefault(kept.path, kept).text != file.text:  # a browser sends names without their folders
                 copies[file.path] += 1
                 stem, suffix = os.path.splitext(prefix + file.path)
-                path = f"{stem} ({copies[file.path] + 1}){suffix}"
+                kept = SourceFile(f"{stem} ({copies[file.path] + 1}){suffix}", file.text)
         errors += (ReadError(prefix + error.file, error.message, error.line) for error in part.errors)
         findings += (Finding(note.level, note.message, file=f"{prefix}{note.file}") for note in part.findings)
         ignored += (prefix + path for path in part.ignored)
-    files, masked = mask([SourceFile(path, texts[path]) for path in sorted(texts)])
-    return Upload(files, tuple(errors), (*findings, *masked), tuple(ignored))
+    masked, secrets = mask([files[path] for path in sorted(files)])
+    return Upload(masked, tuple(errors), (*findings, *secrets), tuple(ignored))
 
 
 class _Budget:
@@ -173,7 +174,7 @@ def _take(members: Iterable[Member], budget: _Budget) -> Upload:
     findings: list[Finding] = []
     for member in members:
         try:
-            text = _decode(budget.read(member))
+            text = _decode(data := budget.read(member))
         except Unreadable as error:
             if member.named or kinds.is_python(member.path):
                 errors.append(ReadError(member.path, str(error), error.line))
@@ -181,7 +182,7 @@ def _take(members: Iterable[Member], budget: _Budget) -> Upload:
                 findings.append(Finding("info", f"Passed over. {error}", file=member.path))
         else:
             if member.named or not kinds.is_test(member.path, text):
-                files.append(SourceFile(member.path, text))
+                files.append(SourceFile(member.path, text, _saved_form(text, data)))
     ignored = _ignored(files, errors)
     findings += (
         Finding("info", "Not searched for sensors, because .airflowignore names it.", file=file.path)
@@ -208,6 +209,16 @@ def _ignored(files: Sequence[SourceFile], errors: Sequence[ReadError]) -> set[st
 
     paths = [*(file.path for file in files if kinds.is_python(file.path)), *(error.file for error in errors)]
     return set(ignored(paths, ignore_files, airflow_2=not any("airflow.sdk" in file.text for file in files)))
+
+
+def _saved_form(text: str, data: bytes) -> Literal["lf", "crlf", "bom lf", "bom crlf"] | None:
+    """How to write the text to get the file's own bytes, which a patch has to match."""
+    body, plain = data.removeprefix(BOM_UTF8), text.encode()
+    if body == plain:
+        return "lf" if body == data else "bom lf"
+    if body == plain.replace(b"\n", b"\r\n"):
+        return "crlf" if body == data else "bom crlf"
+    return None
 
 
 def _decode(data: bytes) -> str:

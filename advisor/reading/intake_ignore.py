@@ -11,6 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from advisor import limits
 
+_MOST_MATCHES = 2_000_000
 _ONLY_IN_A_REGEXP = re.compile(r"\.[*+]|[\^$|(){}]|\\[.dws]")
 _ONLY_IN_A_GLOB = re.compile(r"^[*!/]|\*\*|[^.\])/]\*|/\*.")
 
@@ -23,9 +24,10 @@ class _Rule:
 
 def ignored(paths: list[str], ignore_files: Mapping[str, str], airflow_2: bool) -> list[str]:
     """`ignore_files` maps a folder, empty or ending in a slash, to the text of its ignore file."""
-    rules = {folder: list(_rules(text, airflow_2)) for folder, text in ignore_files.items()}
-    if sum(map(len, rules.values())) * len(paths) > limits.UPLOAD_FILES * 100:
-        raise limits.Refused("The .airflowignore files hold too many patterns for this many files. Upload fewer files.")
+    lines = {folder: _patterns(text) for folder, text in ignore_files.items()}
+    if sum(map(len, lines.values())) * max(len(paths), 200) > _MOST_MATCHES:
+        raise limits.Refused("The .airflowignore files hold too many patterns for this many files. Shorten them.")
+    rules = {folder: list(_rules(own, airflow_2)) for folder, own in lines.items()}
 
     @cache
     def matches(path: str) -> bool:
@@ -43,14 +45,18 @@ def _folders(path: str) -> list[str]:
     return [path[: slash.end()] for slash in re.finditer("/", path)]
 
 
-def _rules(text: str, airflow_2: bool) -> Iterator[_Rule]:
-    lines = [pattern for line in text.splitlines() if (pattern := line.partition("#")[0].strip())]
+def _patterns(text: str) -> list[str]:
+    return [pattern for line in text.splitlines() if (pattern := line.partition("#")[0].strip())]
+
+
+def _rules(lines: list[str], airflow_2: bool) -> Iterator[_Rule]:
     # The syntax is a site setting, regexp by default in Airflow 2 and glob in 3. The patterns usually tell.
     as_regexp = any(map(_ONLY_IN_A_REGEXP.search, lines))
     as_glob = any(map(_ONLY_IN_A_GLOB.search, lines))
     options = re2.Options()
     options.log_errors = False
-    for line in lines[:1000]:
+    options.max_mem = 100_000  # ample for a real pattern, and there may be thousands
+    for line in lines:
         try:
             if as_regexp if as_regexp != as_glob else airflow_2:
                 yield _Rule(re2.compile(line, options))

@@ -13,7 +13,7 @@ Repaired = tuple[str, list[Finding]]
 _FENCE = re.compile(r"(?:`{3,}|^[ \t]*~{3,})(?:[ \t]*(?P<language>[\w+-]+)(?: +(?:\w+=|\{)[^\n`(]*+)?[ \t]*$)?", re.M)
 _TRIPLE_QUOTE = re.compile("\"\"\"|'''")
 _PYTHON = re.compile(r"(?:i?python|py)\w*", re.IGNORECASE)
-_AIRFLOW_CODE = re.compile(r"(?:Sensor\w{0,9}|Operator|DAG|\.sensor)\(|^\s*from [\w.]+ import ", re.MULTILINE)
+_AIRFLOW_CODE = re.compile(r"(?:Sensor\w{0,9}|Operator|DAG|\.sensor)\(|^[ \t]*from [\w.]+ import ", re.MULTILINE)
 _PROMPT = re.compile(r"[ \t]*(?:>>>|In \[\d+\]:)(?: |$)")
 _CONTINUATION = re.compile(r"[ \t]*\.\.\.:?(?: |$)")
 _SENTENCE = re.compile(r"[A-Z](?:[a-z'’]*,? [^=]*|[a-z]+[,!:.])")
@@ -26,6 +26,7 @@ _ODD_SPACES = str.maketrans(
 def repair(text: str) -> Repaired:
     """Text that parses comes back as it is. Raises Unparsable with the fault that is left when nothing helps."""
     steps: Iterable[Callable[[str], Repaired]] = (
+        _drop_colour_codes,
         _take_fenced_code,
         _plain_spaces,
         _drop_prompts,
@@ -54,6 +55,10 @@ def _noted(before: str, after: str, message: str) -> Repaired:
 
 def _blank(text: str) -> str:
     return "\n" * text.count("\n")
+
+
+def _drop_colour_codes(text: str) -> Repaired:
+    return _noted(text, re.sub(r"\x1b\[[\d;]*[mK]", "", text), "Removed a terminal's colour codes.")
 
 
 def _take_fenced_code(text: str) -> Repaired:

@@ -97,22 +97,30 @@ def test_airflowignore_in_either_syntax(take, patterns):
     assert all(".airflowignore" in finding.message for finding in upload.findings) and len(upload.findings) == 2
 
 
+def test_too_many_ignore_patterns_are_refused(take):
+    with pytest.raises(Refused, match="too many patterns"):
+        take({".airflowignore": "old\n" * 10_001, "a.py": DAG})
+
+
 def test_a_backtracking_pattern_does_not_hang(take):
     upload = take({".airflowignore": "(a+)+$\n(.*a){30}b", f"{'a' * 200}.py": DAG})
     assert upload.ignored == ()
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("data", "saved_as"),
     [
-        b"\xef\xbb\xbf#\n" + DAG.encode(),
-        f"#\n{DAG}".replace("\n", "\r\n").encode(),
-        f"#\n{DAG}".replace("\n", "\r").encode(),
-        f"# -*- coding: latin-1 -*-\n{DAG}".encode("latin-1"),
+        (f"#\n{DAG}".encode(), "lf"),
+        (f"#\n{DAG}".encode("utf-8-sig"), "bom lf"),
+        (f"#\n{DAG}".replace("\n", "\r\n").encode(), "crlf"),
+        (f"#\n{DAG}".replace("\n", "\r\n").encode("utf-8-sig"), "bom crlf"),
+        (f"#\n{DAG}".replace("\n", "\r").encode(), None),
+        (f"# -*- coding: latin-1 -*-\n{DAG}".encode("latin-1"), None),
     ],
 )
-def test_saved_forms_read_as_python_reads_them(take, data):
-    assert take({"a.py": data}).files[0].text.splitlines()[1:] == DAG.splitlines()
+def test_saved_forms_read_as_python_reads_them(take, data, saved_as):
+    [file] = take({"a.py": data}).files
+    assert (file.text.splitlines()[1:], file.saved_as) == (DAG.splitlines(), saved_as)
 
 
 @pytest.mark.parametrize(

@@ -142,6 +142,8 @@ def test_what_cannot_be_translated_is_manual_and_raises(template, cause):
     [
         ("{{ ti.xcom_pull(key='k') }}", {}),
         ("{% set id = macros.uuid.uuid4() %}{{ id }}{{ id }}", {}),
+        ("{{ dag_run.run_type }}{{ dag_run.external_trigger }}", {}),
+        ("{{ ti.start_date | ds }}", {}),
         ("{{ ds }}", {"settings": ("template_undefined",)}),
         ("{% if ds %}{{ 1 }}{% endif %}", {"native": True}),
     ],

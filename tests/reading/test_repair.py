@@ -52,6 +52,7 @@ DAMAGE = {
     "non-breaking indentation": lambda text: text.replace("    ", "\xa0 \xa0 "),
     "non-breaking everywhere": lambda text: text.replace(" ", "\xa0"),
     "zero-width": lambda text: text.replace("wait =", "\u200bwait ="),
+    "colour codes": lambda text: text.replace("with", "\x1b[1;34mwith\x1b[0m"),
     "body": unindented_body,
     "prompts": prompted,
     "fence": lambda text: f"It's this one (I think:\n\n```python\n{text}```\nAny “ideas”?\n",

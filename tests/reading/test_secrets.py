@@ -123,6 +123,7 @@ def test_by_format(name):
         'class ApiKey:\n    "A key."\nif not token: label = "Enter it"',
         'tls_secret = "\\n    ".join(names)',
         '# Kubernetes\nMINIO_SECRET = "team-minio-credentials"',
+        "Bearer =prefix1+suffix2",
         'x = a if b == "token" else "something"',
         'value = {"a": "password" if x else "other"}; pair = ["token", "something"]',
         '"""\n:param password: the password\n:param token: OAuth2 token\n"""',
@@ -233,3 +234,9 @@ def test_definitions_and_copied_modules_load_their_secrets():
 
 def test_a_paste_is_masked_before_anyone_gets_it():
     assert VALUE not in repr(from_paste(f"HttpSensor(headers={{'Authorization': 'Bearer {VALUE}'}}"))
+
+
+@pytest.mark.parametrize("unit", ["token=", "xoxb-1-", "eyJ", "password = (", "://a:", "curl ", PEM[0], '"""\\'])
+@pytest.mark.parametrize("path", ["dag.py", "run.sh"])
+def test_a_file_full_of_cues_is_masked_and_keeps_its_lines(unit, path):
+    assert masked(unit * 20_000 + f"\n{KEYS['github_token']}", path).split("\n")[1] == "__secret_github_token__"

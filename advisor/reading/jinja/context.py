@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from advisor.model import Value, pull_code
+from advisor.model import Level, Value, pull_code
 from advisor.reading.jinja.code import (
     FALSE,
     TRUE,
@@ -46,6 +46,7 @@ _UNMATCHED = {
     *("prev_end_date_success", "prev_data_interval_start_success", "prev_data_interval_end_success"),
     *("namespace", "cycler", "joiner", "lipsum"),
 }
+_RUN_TYPE: tuple[Level, str] = ("review", "Any run that a schedule did not start counts as manual, backfills included.")
 _PARTS = {
     **{f"dag_run.{name}": _CURRENT[name] for name in (*_DATES, "run_id")},
     **{f"{owner}.execution_date": _CURRENT["logical_date"] for owner in ("dag_run", "ti")},
@@ -53,6 +54,11 @@ _PARTS = {
     **{f"macros.{name}": build(f"${name}", sort="object") for name in ("time", "uuid")},
     "macros.json": build("$json"),
     "macros.random": build("$random.random", sort="object"),
+    "dag_run.run_type": build("('scheduled' if $started_by_schedule() else 'manual')", sort="str").noting(*_RUN_TYPE),
+    "dag_run.external_trigger": build("not $started_by_schedule()", rank=Rank.NOT).noting(*_RUN_TYPE),
+    "ti.start_date": build("$pendulum.now('UTC')", sort="object").noting(
+        "review", "ti.start_date becomes the time at which the flow works out this argument."
+    ),
     "dag_run.conf": build("$conf", sort="dict"),
     "ti.run_id": _CURRENT["run_id"],
     "ti.logical_date": _CURRENT["logical_date"],

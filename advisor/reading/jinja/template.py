@@ -21,7 +21,7 @@ RUNTIME_NAMES = frozenset(
     {
         *("datetime", "timedelta", "pendulum", "dateutil", "json", "time", "uuid", "random"),
         *("Variable", "load_connection", "left_to_do", "ds_add", "ds_format", "look_up", "to_int", "to_float"),
-        *("to_json", "as_native", "as_literal", "jinja_filter", "jinja_test"),
+        *("to_json", "as_native", "as_literal", "jinja_filter", "jinja_test", "started_by_schedule"),
     }
 )
 _NATIVE_BLOCKS = (
