@@ -64,28 +64,37 @@ def upstream_states(run: Any, tasks: Sequence[str] | None, group: str | None) ->
     return [task_state(run, name) for name in tasks] if tasks else [None]
 
 
-def upstream_done(
-    flow_name: str,
-    dates: datetime | list[datetime],
+def states_pass(
+    awaited: str,
+    states: list[str | None],
     *,
-    tasks: Sequence[str] | None = None,
-    group: str | None = None,
     allowed_states: Collection[str] | None = None,
     failed_states: Collection[str] | None = None,
     skipped_states: Collection[str] | None = None,
-    data_intervals: bool = False,
 ) -> bool:
-    """Whether the flow, or its tasks, reached an allowed state for every one of these dates."""
-    wanted = [in_utc(date) for date in (dates if isinstance(dates, list) else [dates])]
-    runs = [run_for(flow_name, date, data_intervals) for date in wanted]
-    states = [state for run in runs for state in upstream_states(run, tasks, group)]
-    report = f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}: {states}"
+    report = f"{awaited}: {states}"
     get_run_logger().info(report)
     if any(state in (failed_states or ()) for state in states):
         raise UpstreamFailed(report)
     if any(state in (skipped_states or ()) for state in states):
         raise Skip(report)
     return all(state in (allowed_states or ["success"]) for state in states)
+
+
+def upstream_done(
+    flow_name: str,
+    dates: datetime | list[datetime],
+    *,
+    tasks: Sequence[str] | None = None,
+    group: str | None = None,
+    data_intervals: bool = False,
+    **state_lists: Any,
+) -> bool:
+    """Whether the flow, or its tasks, reached an allowed state for every one of these dates."""
+    wanted = [in_utc(date) for date in (dates if isinstance(dates, list) else [dates])]
+    runs = [run_for(flow_name, date, data_intervals) for date in wanted]
+    states = [state for run in runs for state in upstream_states(run, tasks, group)]
+    return states_pass(f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}", states, **state_lists)
 
 
 def run_upstream(flow_name: str, dates: datetime | list[datetime], *, timeout: timedelta) -> None:

@@ -2,12 +2,13 @@
 
 from advisor.naming import prefect_name
 from advisor.sensors.alignment import report_misalignment
-from advisor.sensors.call import Call, called
+from advisor.sensors.call import Block, Call, called
 from advisor.sensors.context import as_dict, context_entries, context_for
 from advisor.sensors.family import Check, EventSource, Family
 from advisor.sensors.resources import literal_start
 from advisor.values import UNKNOWN, known, seconds_of
 
+AIRFLOW_API = "airflow_api"
 STATE_LISTS = ("allowed_states", "failed_states", "skipped_states")
 EVENTS = {
     "success": ["Completed"],
@@ -24,12 +25,30 @@ def check(call: Call) -> Check:
         optional = task.kind == "code" and task is call.task.arguments["external_task_id"]
         tasks = f"[name for name in [{task.code}] if name]" if optional else f"[{task.code}]"
         options = [f"tasks={tasks}", *(option for option in options if not option.startswith("tasks="))]
-    if call.around.schedule.data_intervals:
-        options.append("data_intervals=True")
-    report_differences(call)
     report_misalignment(call, lag(call))
-    test = called("upstream_done", upstream, dates(call), *options)
+    call.dropped("poll_interval", "It applied only while deferred. `poke_interval` sets the pace.")
+    if call.peek("deferrable") and call.around.target.airflow_before(3):
+        call.review("Deferred on Airflow 2, this obeyed `execution_timeout` and not `timeout`. Here both apply.")
+    if call.answers.upstream_on_airflow:
+        test = called("airflow_dag_done", repr(AIRFLOW_API), upstream, dates(call), airflow_api(call), *options)
+    else:
+        report_differences(call)
+        options += ["data_intervals=True"] * bool(call.around.schedule.data_intervals)
+        test = called("upstream_done", upstream, dates(call), *options)
     return Check(test, repr("The upstream run has not got there yet"), skips=bool(call.value("skipped_states")))
+
+
+def airflow_api(call: Call) -> str:
+    """The half-way state, in which the upstream DAG has not moved yet."""
+    call.blocks.add(Block("connection", AIRFLOW_API))
+    call.info(
+        f"The upstream is looked up through Airflow's REST API, with the HTTP connection `{AIRFLOW_API}`: the web "
+        "server's address and a read-only login, or a token as the password. Convert this again when that DAG moves."
+    )
+    call.dropped("check_existence", "Airflow's API reports a DAG that does not exist.")
+    if call.value("external_task_group_id"):
+        call.review("Over the API, a group is the tasks whose ids start with its own.", "external_task_group_id")
+    return f"api={1 if call.before_airflow_3('Airflow 2 and 3 have different REST APIs.') else 2}"
 
 
 def dates(call: Call) -> str:
@@ -54,7 +73,6 @@ def report_differences(call: Call) -> None:
         "This waits for the upstream run with exactly that logical date, not for the latest one. Deploy the upstream "
         "DAG's whole flow, which records its date, and give runs started by hand the same `logical_date`."
     )
-    call.dropped("poll_interval", "It applied only while deferred. `poke_interval` sets the pace.")
     for name in STATE_LISTS:
         states = call.known(name, [])
         if isinstance(states, list) and (odd := set(map(str, states)) - {*EVENTS, "running", "removed", "None"}):
@@ -67,8 +85,6 @@ def report_differences(call: Call) -> None:
             call.review(message, "check_existence")
     if "check_existence" not in call.fates:
         call.dropped("check_existence", "The upstream is in the upload, or this Airflow version ignores the setting.")
-    if call.peek("deferrable") and call.around.target.airflow_before(3):
-        call.review("Deferred on Airflow 2, this obeyed `execution_timeout` and not `timeout`. Here both apply.")
 
 
 def lag(call: Call) -> float | None:

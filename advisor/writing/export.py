@@ -13,10 +13,12 @@ from advisor.writing import setup
 from advisor.writing.deployments import Document, deployments_of, prefect_yaml
 from advisor.writing.handover import migration_notes
 from advisor.writing.modules import SHARED_MODULE, assemble, beside_shared, formatted, parts_of, shared_runtime
+from advisor.writing.tests import tests_for
 
 if TYPE_CHECKING:
     from advisor.convert import Conversion
 
+PYTEST = "pytest==9.2.0"
 CODING_LINE = re.compile(r"\A((?:.*\n)?[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 
 
@@ -33,6 +35,8 @@ def export(
         f"flows/{each.filename}": beside_shared(each.flow, parts)
         for each, parts in zip(conversions, all_parts, strict=True)
     }
+    current = {each.filename: each.flow for each in conversions if each.plan.dag.key not in frozen}
+    code |= tests_for(current)
     if shared.definitions:
         code[f"flows/{SHARED_MODULE}.py"] = assemble(shared.imports, list(shared.definitions.values()))
     files = dict(zip(code, formatted(list(code.values())), strict=True))
@@ -55,6 +59,6 @@ def export(
     files |= {step.filename: step.code for step in steps if step.filename}
     files["create_blocks.py"] = setup.blocks_script(flows, everything)
     files["prefect.yaml"] = prefect_yaml(deployments, target)
-    files["requirements.txt"] = "".join(f"{package}\n" for package in setup.requirements(flows, imports)[0])
+    files["requirements.txt"] = "".join(f"{package}\n" for package in [*setup.requirements(flows, imports)[0], PYTEST])
     files["MIGRATION.md"] = migration_notes(conversions, steps)
     return dict(sorted(files.items()))

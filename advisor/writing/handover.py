@@ -20,6 +20,8 @@ def migration_notes(conversions: Sequence[Conversion], steps: Sequence[SetupStep
         run = f"python {step.filename}" if step.filename and "/" not in step.filename else step.filename
         command = "pip install -r requirements.txt" if step is steps[0] else run or step.code
         sections.append((step.title, [plain(step.explanation), "", *(f"    {line}" for line in command.splitlines())]))
+    tested = "Each wait runs with scripted answers: met, met just before its deadline, and never met."
+    sections.append(("Run the tests", [tested, "", "    pytest tests"]))
     sections.append(("Pause the DAGs in Airflow", ["Once a flow runs as its DAG did, so that no work is done twice."]))
     numbered = [f"## {number}. {title}\n\n" + "\n".join(lines) for number, (title, lines) in enumerate(sections, 1)]
     return "\n\n".join(["# Migration steps", *numbered]) + "\n"
