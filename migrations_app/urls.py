@@ -5,6 +5,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import include, path, re_path
 
+from migrations_app.catalogue.views import sensor_list
 from migrations_app.views import accounts, errors, intake, plans, projects, review, sensors, teams
 
 project_routes = [
@@ -74,6 +75,7 @@ account_routes = [
 
 urlpatterns = [
     path("", intake.home, name="home"),
+    path("catalogue/", sensor_list, name="catalogue"),
     path("projects/", projects.project_list, name="projects"),
     path("projects/<uuid:project_id>/", include(project_routes)),
     path("plans/<uuid:plan_id>/", include(plan_routes)),

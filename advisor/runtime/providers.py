@@ -7,7 +7,7 @@ from typing import Any
 from airflow.sdk import BaseSensorOperator as AirflowsSensor
 from airflow.sdk import exceptions as airflows_exceptions
 from airflow.sdk.bases.operator import ExecutorSafeguard
-from prefect.logging import get_run_logger
+from prefect import get_run_logger
 
 from advisor.runtime.executing import execute_sensor
 from advisor.runtime.outcomes import Fatal, Skip, TimedOut

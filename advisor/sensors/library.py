@@ -26,6 +26,7 @@ class Facts(NamedTuple):
     context: tuple[str, ...]
     poke_interval: float
     timeout: float
+    required: tuple[str, ...]
     obstacle: str | None  # why it cannot run outside Airflow
 
 
@@ -38,6 +39,7 @@ def official_facts() -> dict[str, Facts]:
             tuple(row["context"].split()),
             float(row["poke_interval"] or DEFAULT_POKE_INTERVAL),
             float(row["timeout"] or DEFAULT_TIMEOUT),
+            tuple(row["required"].split()),
             OBSTACLES.get(row["obstacle"]),
         )
         for row in csv.DictReader(lines, delimiter="\t")

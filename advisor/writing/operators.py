@@ -1,6 +1,7 @@
-"""The tasks around the sensors: Python, Bash and Empty ones are carried over, the rest hold their place."""
+"""The tasks around the sensors: Python, Bash, Empty and Truthound's check are carried over, the rest hold their place."""
 
 from advisor.naming import as_comment
+from advisor.sensors import truthound
 from advisor.sensors.call import Call, called
 from advisor.sensors.context import invocation, task_name
 from advisor.writing import settings
@@ -16,7 +17,7 @@ def operator_function(call: Call, naming: Naming) -> TaskFunction:
     task = call.task
     function = TaskFunction(call, naming.functions[task.key], settings=settings.graph_settings(call))
     own_behaviour = task.custom and set(task.custom.methods) - {"__init__"}
-    if own_behaviour or task.base not in (*PYTHON, *EMPTY, "BashOperator"):
+    if own_behaviour or task.base not in (*PYTHON, *EMPTY, "BashOperator", *truthound.CHECK_OPERATORS):
         return placeholder(function, f"{task.class_name} has no automatic conversion.")
     for name in MARKER_ARGUMENTS if task.base in EMPTY else ():
         call.dropped(name, "It only told Airflow what else to clear.")
@@ -33,7 +34,12 @@ def operator_function(call: Call, naming: Naming) -> TaskFunction:
 
 def work(function: TaskFunction) -> list[str]:
     call, base = function.call, function.call.task.base
-    first, result = invocation(call) if base in PYTHON else ((), call.required("bash_command"))
+    first: tuple[str, ...] = ()
+    if base in truthound.CHECK_OPERATORS:
+        call.templated = truthound.TEMPLATED
+        result = truthound.check_operator(call)
+    else:
+        first, result = invocation(call) if base in PYTHON else ((), call.required("bash_command"))
     if base in ("BashOperator", "task.bash"):
         ran = called("bash", result, *call.keywords("env", "append_env", "cwd", "output_encoding"))
         skip_codes = [

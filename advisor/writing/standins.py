@@ -172,7 +172,7 @@ def first_use(pattern: str, definitions: Sequence[Definition]) -> tuple[str, Def
     """The line, quoted, and the definition that holds it."""
     for definition in (each for each in definitions if not each.imports):
         for line in definition.code.splitlines():
-            if re.search(pattern, line.partition("#")[0]):
+            if re.search(pattern, line.partition("#")[0]) and not line.lstrip().startswith(('"""', "'''")):
                 return f"`{line.strip()[:80]}` in `{definition.name}`", definition
     return None
 

@@ -73,16 +73,25 @@ class Trace:
         match node:
             case ast.Name(ctx=ast.Store()) | ast.Attribute(ctx=ast.Store()):
                 assigns = isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr | ast.withitem)
-                value = getattr(parent, "context_expr", None) or getattr(parent, "value", None) if assigns else parent
-                if value:
+                written = getattr(parent, "context_expr", None) or getattr(parent, "value", None)
+                if value := written if assigns else self.unpacked(node):
                     self.give(self.slot(node), value)
-            case ast.Return(value=ast.expr() as value) if functions:
-                self.give((RESULT, functions[-1].name), value)
+            case ast.Return(value=ast.expr() as result) if functions:
+                self.give((RESULT, functions[-1].name), result)
             case ast.Call():
                 self.arguments(node)
             case ast.Name(id=name) if name in self.functions and getattr(parent, "func", None) is not node:
                 for function in self.functions[name]:  # handed on, so that anything may call it
                     self.unknown_arguments(function)
+
+    def unpacked(self, target: ast.expr) -> ast.AST:
+        """The partner in `a, b = x, y`. For any other binding, the statement or clause that makes it."""
+        around = self.at[target].parent
+        statement = self.at[around].parent if isinstance(around, ast.Tuple) else around
+        match around, statement:
+            case ast.Tuple(elts=targets), ast.Assign(value=ast.Tuple(elts=values)) if len(targets) == len(values):
+                return values[targets.index(target)]
+        return statement
 
     def defaults(self, function: Function) -> None:
         positional = [*function.args.posonlyargs, *function.args.args]

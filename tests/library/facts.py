@@ -14,8 +14,8 @@ from functools import cache
 from pathlib import Path
 
 SENSORS = Path(__file__).parents[2] / "advisor" / "sensors"
-COLUMNS = ("class", "template_fields", "context", "poke_interval", "timeout", "obstacle")
-DATABASE = re.compile(r"provide_session|create_session|SUPERVISOR_COMMS|\.get_(ti_count|dr_count|task_states)\(")
+COLUMNS = ("class", "template_fields", "context", "poke_interval", "timeout", "required", "obstacle")
+DATABASE = re.compile(r"(provide|create)_session|SUPERVISOR_COMMS|inlet_events|\.get_(ti_count|dr_count|task_states)\(")
 
 
 def table(name):
@@ -52,13 +52,17 @@ def template_fields(line):
     return []
 
 
+def parameters_of(methods):
+    """Each constructor's parameters with their defaults, the class's own first."""
+    for arguments in (each.args for each in methods if each.name == "__init__"):
+        positional = arguments.args[1:]
+        defaults = [*[None] * (len(positional) - len(arguments.defaults)), *arguments.defaults, *arguments.kw_defaults]
+        yield {each.arg: default for each, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True)}
+
+
 def default_of(parameter, methods):
-    for method in (each for each in methods if each.name == "__init__"):
-        pairs = [*zip(method.args.args[::-1], method.args.defaults[::-1], strict=False)]
-        for argument, default in [*pairs, *zip(method.args.kwonlyargs, method.args.kw_defaults, strict=True)]:
-            if argument.arg == parameter and default and re.fullmatch(r"[\d.* ]+", ast.unparse(default)):
-                return f"{math.prod(map(float, ast.unparse(default).split('*'))):g}"
-    return ""
+    default = next((ast.unparse(each[parameter]) for each in parameters_of(methods) if each.get(parameter)), "")
+    return f"{math.prod(map(float, default.split('*'))):g}" if re.fullmatch(r"[\d.* ]+", default) else ""
 
 
 def facts_of(line):
@@ -71,6 +75,7 @@ def facts_of(line):
         "context": " ".join(sorted(set(re.findall(r"context(?:\[|\.get\()'(\w+)'", source)))),
         "poke_interval": default_of("poke_interval", methods),
         "timeout": default_of("timeout", methods),
+        "required": " ".join(name for name, default in next(parameters_of(methods), {}).items() if default is None),
         "obstacle": "database" if DATABASE.search(source) else "" if has_poke else "triggerer",
     }
 

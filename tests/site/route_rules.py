@@ -40,6 +40,7 @@ def form(least, **data):
 
 RULES = {
     "home": form(Open.ANYONE, source=ORDERS),
+    "catalogue": Rule(Open.ANYONE),
     "projects": form(Open.SIGNED_IN, name="Another"),
     "project": Rule(LINK),
     "add_plan": form(EDITOR, source=ORDERS),

@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
+from prefect import get_run_logger
 from prefect.exceptions import MissingContextError
-from prefect.logging import get_run_logger
 
 
 class LoggingMixin:

@@ -1,0 +1,93 @@
+"""The common uses of the SSH and SFTP hooks."""
+
+import stat
+from datetime import datetime
+from fnmatch import fnmatchcase
+from select import select as select_readable
+from typing import Any
+
+from advisor.runtime.ssh import sftp_session, sftp_stat, ssh_connect
+from advisor.runtime.standins.hook_base import BaseHook
+from advisor.runtime.standins.sensor import AirflowException
+
+
+class SSHHook(BaseHook):
+    """A paramiko client, from a saved connection."""
+
+    def __init__(self, ssh_conn_id: str, *, cmd_timeout: float | None = 10) -> None:
+        self.ssh_conn_id, self.cmd_timeout = ssh_conn_id, cmd_timeout
+
+    def get_conn(self) -> Any:
+        return ssh_connect(self.ssh_conn_id)
+
+    def exec_ssh_client_command(
+        self, ssh_client: Any, command: str, get_pty: bool, environment: Any, timeout: Any = ...
+    ) -> tuple[int, bytes, bytes]:
+        patience = self.cmd_timeout if timeout is ... else timeout
+        stdin, stdout, stderr = ssh_client.exec_command(command, get_pty=get_pty, environment=environment)
+        stdin.close()
+        channel, output, errors = stdout.channel, b"", b""
+        while not channel.eof_received or channel.recv_ready() or channel.recv_stderr_ready():
+            if not select_readable([channel], [], [], patience)[0]:
+                channel.close()
+                raise AirflowException("The SSH command timed out")
+            output += channel.recv(65536) if channel.recv_ready() else b""
+            errors += channel.recv_stderr(65536) if channel.recv_stderr_ready() else b""
+            if channel.closed:
+                return channel.recv_exit_status(), output + stdout.read(), errors + stderr.read()
+        return channel.recv_exit_status(), output, errors
+
+
+class SFTPHook(BaseHook):
+    """Each call opens a session of its own."""
+
+    def __init__(self, ssh_conn_id: str = "sftp_default", *, ftp_conn_id: str | None = None) -> None:
+        self.ssh_conn_id = ftp_conn_id or ssh_conn_id
+
+    def get_conn(self) -> Any:
+        self.ssh = ssh_connect(self.ssh_conn_id)
+        return self.ssh.open_sftp()
+
+    def close_conn(self) -> None:
+        if hasattr(self, "ssh"):
+            self.ssh.close()
+
+    def list_directory(self, path: str) -> list[str] | None:
+        with sftp_session(self.ssh_conn_id) as session:
+            try:
+                return sorted(session.listdir(path))
+            except (FileNotFoundError, PermissionError):
+                return None
+
+    def get_files_by_pattern(self, path: str, fnmatch_pattern: str) -> list[str]:
+        with sftp_session(self.ssh_conn_id) as session:
+            return [name for name in session.listdir(path) if fnmatchcase(name, fnmatch_pattern)]
+
+    def get_file_by_pattern(self, path: str, fnmatch_pattern: str) -> str:
+        return min(self.get_files_by_pattern(path, fnmatch_pattern), default="")
+
+    def get_mod_time(self, path: str) -> str:
+        with sftp_session(self.ssh_conn_id) as session:
+            return datetime.fromtimestamp(session.stat(path).st_mtime).strftime("%Y%m%d%H%M%S")
+
+    def mode_of(self, path: str) -> int:
+        with sftp_session(self.ssh_conn_id) as session:
+            return int(sftp_stat(session, path).st_mode or 0)
+
+    def path_exists(self, path: str) -> bool:
+        return bool(self.mode_of(path))
+
+    def isfile(self, path: str) -> bool:
+        return stat.S_ISREG(self.mode_of(path))
+
+    def isdir(self, path: str) -> bool:
+        return stat.S_ISDIR(self.mode_of(path))
+
+    def retrieve_file(self, remote_full_path: str, local_full_path: Any) -> None:
+        with sftp_session(self.ssh_conn_id) as session:
+            (session.getfo if hasattr(local_full_path, "write") else session.get)(remote_full_path, local_full_path)
+
+    def store_file(self, remote_full_path: str, local_full_path: Any, confirm: bool = True) -> None:
+        with sftp_session(self.ssh_conn_id) as session:
+            put = session.putfo if hasattr(local_full_path, "read") else session.put
+            put(local_full_path, remote_full_path, confirm=confirm)
