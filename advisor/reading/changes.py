@@ -172,7 +172,6 @@ def _on_each_side(scope: Scope, choice: Choice, action: Thing) -> None:
 def call_method(scope: Scope, box: Thing, name: str, arguments: v.Arguments) -> Thing:
     if type(box) is Choice:
         code = call_code(join(operand(box), f".{name}"), arguments)
-        box.binding = None  # its definition holds the content as it was
         _on_each_side(scope, box, lambda side: call_method(scope, side, name, arguments))
         return code
     if type(box) not in (Seq, Map):

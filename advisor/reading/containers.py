@@ -181,7 +181,7 @@ def item(scope: Scope, box: Thing, key: Thing) -> Thing:
 
 def _lookup(box: Thing, key: Thing) -> Code:
     code = join(operand(box), "[", index_code(key), "]")
-    return Code(code.parts, holds=tuple(tasks_in(box)))
+    return Code(code.parts, holds=tuple(tasks_in(box)), picks=True)
 
 
 def _identity(code: Code) -> tuple[Any, ...]:
@@ -196,4 +196,5 @@ def _identity(code: Code) -> tuple[Any, ...]:
 
 def remember(box: Map, key: Thing, value: Thing) -> None:
     """Lets `tasks[name]` find the task that was stored under the same unknown key."""
-    box.stored[_identity(to_code(key))] = value
+    if any(tasks_in(value)):
+        box.stored[_identity(to_code(key))] = value

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import math
+import re
 import textwrap
 from collections.abc import Callable
 from zoneinfo import ZoneInfo
@@ -16,10 +17,11 @@ from advisor.reading import values as v
 from advisor.reading.naming import Namer, Needs, words_in
 from advisor.reading.residue import JINJA, has_jinja, to_code
 from advisor.reading.syntax import Node, Source
-from advisor.reading.values import PLAIN, Code, Given, Map, Seq, Text, Thing
+from advisor.reading.values import PLAIN, Given, Map, Seq, Text, Thing
 
 # Calls that leave a template as it is, so that it can be translated where it stands.
-_KEEP_TEMPLATES = frozenset({"path", "join", "environ", "get", "getenv", "dumps"})
+_KEEP_TEMPLATES = frozenset({"join", "get", "getenv", "dumps", "str", "list", "dict"})
+_LITERALS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 _ITEMS = 2_000
 
 
@@ -132,8 +134,8 @@ class Describer:
             return self._translate(replace(piece, line=made.line, file=made.file))
 
         rendered = replace(self._code(value, translate), source=made.source, line=made.line, file=made.file)
-        is_call = type(value) is Code and any(type(part) in (v.Function, v.Class) for part in value.parts)
-        if is_call or not _KEEP_TEMPLATES.issuperset(made.words):
+        called = {name for name in re.findall(r"(\w+)\(", _LITERALS.sub("", made.code)) if not name[0].isupper()}
+        if not _KEEP_TEMPLATES.issuperset(called):
             message = (
                 "Code works on this template before Airflow renders it. Here it is rendered first; check the result."
             )

@@ -82,7 +82,7 @@ class TaskDraft:
     role: str = "work"  # or "setup", "teardown"
     instance: Instance | None = None
     given: dict[str, Given] = field(default_factory=dict)  # to a custom class
-    upstream: dict[TaskDraft, None] = field(default_factory=dict)
+    upstream: dict[TaskDraft, bool] = field(default_factory=dict)  # False where the edge is only possible
     downstream: dict[TaskDraft, None] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
 
@@ -99,14 +99,15 @@ class Output:
 class Label:
     """An edge label, which passes edges through."""
 
-    before: list[Thing] = field(default_factory=list)
-    after: list[Thing] = field(default_factory=list)
+    before: list[TaskDraft] = field(default_factory=list)
+    after: list[TaskDraft] = field(default_factory=list)
 
 
-def connect(first: TaskDraft, second: TaskDraft) -> None:
+def connect(first: TaskDraft, second: TaskDraft, certain: bool = True) -> None:
     if first is second:
         return
-    first.downstream[second] = second.upstream[first] = None
+    first.downstream[second] = None
+    second.upstream[first] = certain or second.upstream.get(first, False)
     # A task with no DAG joins that of its neighbour.
     first.dag = first.dag or second.dag
     second.dag = second.dag or first.dag

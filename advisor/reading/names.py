@@ -23,7 +23,9 @@ def read(binding: Binding, run: Run) -> Thing:
     value = binding.value
     if type(value) is v.Deferred:
         binding.value = Code((v.Unknown(binding.name, "comes from modules that import each other"),))
-        binding.value = value = value.load()
+        if type(loaded := value.load()) is not Binding or origin(loaded, run) is not binding:
+            binding.value = loaded
+        value = binding.value
     if type(value) is Binding:
         return read(value, run)
     return without_missing(under(run.guards, value)) if type(value) is Choice else value
@@ -90,9 +92,8 @@ def bind(scope: Scope, name: str, value: Thing, statement: Node = None) -> None:
         binding.value = value = overlay(conditions, value, old)
         binding.statement = None
         kind = type(value)
-    if kind is Choice and not value.binding and not home.guards and _can_stand_alone(code := to_code(value)):
-        binding.value = Choice(value.test, value.then, value.otherwise, value.size, binding)
-        binding.held = code
+    if kind is Choice and not value.binding and not home.guards and _can_stand_alone(to_code(value)) and value.code:
+        binding.value, binding.held = replace(value, binding=binding), value.code
     elif kind is Code and not run.guards and not value.dotted and _can_stand_alone(value):
         # Under a condition it stays inline: a definition would be worked out whether or not the condition holds.
         binding.value = replace(value, parts=(binding,), atomic=True, opposite=None)

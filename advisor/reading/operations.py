@@ -9,7 +9,6 @@ from typing import Any
 from advisor.model import Finding
 from advisor.reading import containers, paths, strings, wiring
 from advisor.reading import values as v
-from advisor.reading.drafts import Output
 from advisor.reading.residue import join, may_be_missing, operand, text, to_code
 from advisor.reading.state import SIZE, Scope
 from advisor.reading.values import MISSING, PLAIN, Choice, Code, Condition, Given, Map, Seq, Text, Thing
@@ -47,7 +46,7 @@ _UNARY: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "BitInvert": ("~", operator.invert),
 }
 _BITS = 2_000
-_UNSETTLED = (Code, Choice, Output)
+_UNSETTLED = (Code, Choice)
 FAILURES = (ArithmeticError, LookupError, TypeError, ValueError, AttributeError, OSError)
 
 

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from advisor.limits import CHAINED_PARTS
 from advisor.model import READING_FORMAT, Dag, Finding, ReadError, Reading, Record, SourceFile, Task
-from advisor.reading import statements, uncalled
+from advisor.reading import statements, uncalled, wiring
 from advisor.reading.drafts import DagDraft, TaskDraft
 from advisor.reading.intake_kinds import is_python
 from advisor.reading.project import Project
@@ -59,6 +59,7 @@ class Repository:
         module = run.modules[path] = Scope(run, source, self._project.module_of(path))
         statements.run_module(module)
         uncalled.suppose_the_rest(module)
+        wiring.drop_guessed_cycles(run)
         dags: list[Dag] = []
         modules: dict[str, str] = {}
         origins, supposed = [], []

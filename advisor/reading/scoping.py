@@ -115,11 +115,9 @@ class Uses:
             read = [small.value, getattr(small, "annotation", None), *(t for t in targets if not any(_targets(t)))]
             for part in filter(None, read):
                 self.scan(part, bound, frozenset(own))
-            own |= bound_names(statement).keys()
+            own.update(bound_names(statement))
         else:
-            own |= (
-                {statement.name.value}
-                if type(statement) in _SCOPES
-                else bound_names(statement, True, self.hoisted).keys()
+            own.update(
+                [statement.name.value] if type(statement) in _SCOPES else bound_names(statement, True, self.hoisted)
             )
             self.scan(statement, bound, frozenset(own))

@@ -116,12 +116,13 @@ def construct(scope: Scope, callee: Code, arguments: Arguments, instance: v.Inst
         for given in task.given.values():
             wiring.follow_outputs(scope, task, given.value)
     elif [given for given in arguments.positional if given.value is not task.arguments.get("task_id", given).value]:
-        _note(task, "review", "Its positional arguments were not read. Pass them by name.")
+        note(task, "review", "Its positional arguments were not read. Pass them by name.")
     return task
 
 
-def _note(task: TaskDraft, level: Thing, message: str) -> None:
-    task.findings.append(task.site.source.finding(level, message, task.site.node))
+def note(task: TaskDraft, level: Thing, message: str) -> None:
+    if (finding := task.site.source.finding(level, message, task.site.node)) not in task.findings:
+        task.findings.append(finding)
 
 
 def add(
@@ -156,12 +157,12 @@ def add(
     for each_given in (*own.values(), *(guard.over for guard in run.guards if type(guard) is v.Loop and guard.mapped)):
         wiring.follow_outputs(scope, task, each_given.value)
     if defaults.unread:
-        _note(task, "review", "Its default_args could not be read in full. They might set a timeout or retries.")
+        note(task, "review", "Its default_args could not be read in full. They might set a timeout or retries.")
     if arguments.unread:
-        _note(task, "review", "It is given `**` arguments that could not be read. They might set a timeout or retries.")
+        note(task, "review", "It is given `**` arguments that could not be read. They might set a timeout or retries.")
     if dag is None and type(unread := arguments.get("dag")) is Code:
         level = "info" if _is_unknown(unread) else "review"
-        _note(task, level, "Its DAG is not in the source, so the schedule and default_args are not known.")
+        note(task, level, "Its DAG is not in the source, so the schedule and default_args are not known.")
     return task
 
 
@@ -198,7 +199,7 @@ def adopt(scope: Scope, thing: Thing) -> Thing:
         for value in arguments.values:
             wiring.follow_outputs(scope, task, value)
         task.findings += [part.finding for part in to_code(callee).parts if type(part) is v.Import and part.finding]
-        _note(task, "review", f"`{name}` could not be read, so what it makes is not known. It may be a sensor.")
+        note(task, "review", f"`{name}` could not be read, so what it makes is not known. It may be a sensor.")
         thing.made_by.append(task)
         thing.holds = (task,)
     elif _is_unknown(thing) and not scope.run.context.supposed:
@@ -206,7 +207,7 @@ def adopt(scope: Scope, thing: Thing) -> Thing:
         if unknown not in scope.run.absent and unknown.site:
             name = unknown.name
             task = scope.run.absent[unknown] = add(scope, Arguments(unknown.site), name, name, None, False)
-            _note(task, "info", f"The task `{name}` is not defined in the source.")
+            note(task, "info", f"The task `{name}` is not defined in the source.")
         return scope.run.absent.get(unknown)
     return thing
 

@@ -60,6 +60,7 @@ class Code:
     fields: dict[str, Given] | None = None  # attributes that are known all the same
     made_by: Any = None  # the call that gave it, in case it turns out to be a task
     path: str | None = None  # in the upload, if it is built from `__file__`
+    picks: bool = False  # it is one of `holds`, and which is not known
     opposite: Code | None = None  # where this is `not` that
 
 

@@ -8,7 +8,7 @@ from advisor.reading import containers, tasks
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Label, Output, TaskDraft, connect
 from advisor.reading.residue import tasks_in
-from advisor.reading.state import EDGES, Scope, TooMuch
+from advisor.reading.state import EDGES, Run, Scope, TooMuch
 from advisor.reading.values import Arguments, Code, Seq, Thing
 
 
@@ -20,7 +20,7 @@ def ends(scope: Scope, thing: Thing, leaving: bool) -> list[TaskDraft]:
         for item in thing.items:
             tasks.adopt(scope, item)
     found: list[TaskDraft] = []
-    for each in tasks_in(tasks.adopt(scope, thing)):
+    for each in tasks_in(thing):
         if type(each) is GroupDraft:
             found += (each.leaves() or each.before) if leaving else each.roots()
         else:
@@ -29,31 +29,77 @@ def ends(scope: Scope, thing: Thing, leaving: bool) -> list[TaskDraft]:
 
 
 def link(scope: Scope, first: Thing, second: Thing) -> None:
-    if type(first) is Label or type(second) is Label:
-        if type(first) is Label:
-            first.after.append(second)
-        else:
-            second.before.append(first)
-        for other in list(first.before if type(first) is Label else second.after):
-            if type(other) is not Label and Label in {type(first)} ^ {type(second)}:
-                link(scope, *((other, second) if type(first) is Label else (first, other)))
-        return
-    if type(first) is DagDraft:
+    if type(second) is Seq and any(type(item) is Label for item in second.items):
+        for item in second.items:
+            link(scope, first, item)
+    elif type(first) is Seq and any(type(item) is Label for item in first.items):
+        for item in first.items:
+            link(scope, item, second)
+    elif type(first) is Label and type(second) is not Label:
+        first.after += ends(scope, tasks.adopt(scope, second), False)
+        link(scope, Seq([*first.before]), second)
+    elif type(second) is Label and type(first) is not Label:
+        second.before += ends(scope, tasks.adopt(scope, first), True)
+        link(scope, first, Seq([*second.after]))
+    elif type(first) is DagDraft:
         for task in ends(scope, second, False):
             task.dag = first
-        return
+    else:
+        _link_tasks(scope, first, second)
+
+
+def _is_unread(thing: Thing) -> bool:
+    if type(thing) is Seq and not thing.lost:
+        return any(type(item) is Code and not item.holds for item in thing.items)
+    return type(thing) in (Code, Seq) and not any(tasks_in(thing))
+
+
+def _link_tasks(scope: Scope, first: Thing, second: Thing) -> None:
+    first, second = tasks.adopt(scope, first), tasks.adopt(scope, second)
     sources, targets = ends(scope, first, True), ends(scope, second, False)
+    for task in (targets if _is_unread(first) else []) + (sources if _is_unread(second) else []):
+        if not task.supposed:
+            tasks.note(
+                task, "review", "It is linked to tasks that could not be read, so those dependencies are missing."
+            )
     if type(second) is GroupDraft:
         second.before += sources
     scope.run.edges += len(sources) * len(targets)
     if scope.run.edges > EDGES:
         raise TooMuch(f"It makes more than {EDGES:,} dependencies.")
+    certain = not any(type(side) is Code and side.picks for side in (first, second))
     for source in sources:
         for target in targets:
+            connect(source, target, certain)
+    for task in () if certain else targets:
+        tasks.note(
+            task, "review", "The task before it is picked by a value that is not known. It waits for all that fit."
+        )
+
+
+def drop_guessed_cycles(run: Run) -> None:
+    """Airflow allows no cycle, so an edge that is only possible and would close one is not there."""
+    guessed = [(source, task) for task in run.tasks for source, certain in task.upstream.items() if not certain]
+    for source, target in guessed:
+        del source.downstream[target], target.upstream[source]
+    order = {task: index for index, task in enumerate(run.tasks)} if guessed else {}
+    for source, target in sorted(guessed, key=lambda edge: order[edge[0]] > order[edge[1]]):
+        reached, seen = [target], {target}
+        for task in reached:
+            reached += (new := task.downstream.keys() - seen)
+            seen |= new
+        run.step(len(reached) // 20)
+        if source not in seen:
             connect(source, target)
 
 
 def chain(scope: Scope, arguments: Arguments) -> None:
+    if arguments.starred:
+        # Tasks that were gathered under conditions keep their order; a missing one is passed over.
+        spread = [
+            [*tasks_in(each)] if type(each) is Code and each.parts[0] == "*" else [each] for each in arguments.values
+        ]
+        arguments = Arguments(arguments.site, [v.Given(each) for part in spread for each in part])
     for first, second in pairwise(arguments.values):
         rows = containers.items_of(first), containers.items_of(second)
         if type(first) is type(second) is Seq and rows[0] is not None and rows[1] is not None:
