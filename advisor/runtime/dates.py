@@ -90,7 +90,11 @@ class IntervalTimetable(Timetable):
         return logical_date - self.every, logical_date
 
 
-def has_passed(target: str | datetime) -> bool:
+def as_moment(written: str | datetime) -> pendulum.DateTime:
     """A time with no zone is in UTC, whatever the DAG's zone."""
-    moment: Any = pendulum.parse(target, strict=False) if isinstance(target, str) else target
-    return pendulum.now("UTC") > in_utc(moment)
+    moment: Any = pendulum.parse(written, strict=False) if isinstance(written, str) else written
+    return in_utc(moment)
+
+
+def has_passed(target: str | datetime) -> bool:
+    return pendulum.now("UTC") > as_moment(target)

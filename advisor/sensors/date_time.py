@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from advisor.sensors.call import Call
 from advisor.sensors.family import Check, ClockTime, Family
+from advisor.sensors.moments import kept_if_relative, wait_until
 
 BASE = r"(logical_date|data_interval_start|data_interval_end|next_logical_date)"
 SHIFTS = {"days": 86400, "hours": 3600, "minutes": 60}
@@ -12,14 +13,12 @@ SHIFTS = {"days": 86400, "hours": 3600, "minutes": 60}
 
 def check(call: Call) -> Check:
     target = call.local("target")
-    setup = (f"{target} = {call.required('target_time')}",)
+    setup = (f"{target} = {kept_if_relative(call, 'target_time', call.required('target_time'))}",)
     return Check(f"has_passed({target})", f'f"It is not yet {{{target}}}"', setup)
 
 
 def check_deferred(call: Call) -> Check:
-    for name in ("start_from_trigger", "end_from_trigger", "trigger_kwargs"):
-        call.dropped(name, "Prefect has no triggerer.")
-    return check(call)
+    return wait_until(call, kept_if_relative(call, "target_time", call.required("target_time")))
 
 
 def clock(call: Call) -> ClockTime | None:
@@ -66,6 +65,5 @@ DATE_TIME_ASYNC = replace(
     name="DateTimeSensorAsync",
     check=check_deferred,
     deferrable=True,
-    has_deadline=False,
     example=DATE_TIME.example.replace("DateTimeSensor", "DateTimeSensorAsync"),
 )

@@ -25,7 +25,10 @@ class Check:
         "nothing"  # the task's result: none, the test's, or its xcom_value
     )
     skips: bool = False  # the test can raise Skip
-    form: str | None = None  # for a human input: the RunInput class to ask for, which the test reads as `answer`
+    due: str | None = None  # an expression: the moment when the test turns true. No check is made before it.
+    limit: str | None = "timeout"  # the argument that limits the wait; None where Airflow applies none
+    within: tuple[str, ...] = ()  # a function and its first arguments, which is given the whole wait to run
+    form: str | None = None  # for a human input: an expression for the RunInput class, whose `answer` the test reads
     after: str | None = None  # for a human input: a `Step.skips` function
 
 
@@ -55,7 +58,6 @@ class Family:
     orchestrate: Callable[[Call, str], str] | None = None  # given the timeout, a statement that runs the upstream
     human: bool = False
     deferrable: bool = False  # whatever its arguments say
-    has_deadline: bool = True  # False where Airflow ignores `timeout`
     poke_interval: float = DEFAULT_POKE_INTERVAL
     timeout: float = DEFAULT_TIMEOUT
     interval_argument: str = "poke_interval"

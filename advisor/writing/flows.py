@@ -154,6 +154,8 @@ class Flow:
             steers = set(function.settings) - {"asks", "on_event"} - ({"rule"} if not position else set())
             if task.repeats or task.only_if or "xcom" in function.parameters or (steers and rest):
                 return False
+            if "graph." in function.settings.get("asks", ""):
+                return False
             if (only_first and position) or (function.can_skip and rest):
                 return False
             if not set(function.results) <= set(self.keys[:position]):

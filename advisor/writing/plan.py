@@ -81,7 +81,8 @@ class Plan:
             call.findings.append(
                 Finding("manual", "The DAG's tasks form a cycle, which Airflow rejects.", self.dag.line)
             )
-        check, wait = family.check(call), read_wait(call, family)
+        check = family.check(call)
+        wait = read_wait(call, family, check)
         on_prefect = not answers.upstream_on_airflow
         event = (family.event(call) if family.event and on_prefect else None) or self.own_event(sensor)
         alone = self.roots == [sensor.key] and not (sensor.repeats or sensor.only_if)
@@ -90,7 +91,7 @@ class Plan:
         facts = guide.Facts(
             line=sensor.line,
             timeout=wait.timeout,
-            timeout_line=call.line_of("timeout") if call.value("timeout") else None,
+            timeout_line=call.line_of(check.limit) if check.limit and call.value(check.limit) else None,
             mode=wait.mode,
             mode_line=call.line_of(wait.mode_argument),
             human=family.human,
