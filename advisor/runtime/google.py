@@ -1,6 +1,7 @@
 """Google Cloud clients, and objects in Cloud Storage."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from google.auth import impersonated_credentials
@@ -35,3 +36,17 @@ def gcs_object_exists(gcs: Any, bucket: str, name: str, **options: Any) -> bool:
 
 def gcs_glob_exists(gcs: Any, bucket: str, pattern: str) -> bool:
     return any(True for _ in gcs.list_blobs(bucket, match_glob=pattern))
+
+
+def gcs_names(gcs: Any, bucket: str, prefix: str | list[str] | None) -> list[str]:
+    """The objects whose names start with the prefix, or with each of several."""
+    starts = prefix if isinstance(prefix, list) else [prefix]
+    return [blob.name for start in starts for blob in gcs.bucket(bucket).list_blobs(prefix=start)]
+
+
+def gcs_updated_after(gcs: Any, bucket: str, name: str, moment: datetime) -> bool:
+    """As on Airflow, an object that is not there is an error."""
+    blob = gcs.bucket(bucket).get_blob(name)
+    if blob is None:
+        raise FileNotFoundError(f"gs://{bucket}/{name}")
+    return bool(blob.updated > (moment if moment.tzinfo else moment.replace(tzinfo=UTC)))

@@ -45,6 +45,15 @@ def s3_objects(s3: Any, bucket: str, prefix: str) -> Iterator[dict[str, Any]]:
         yield from page.get("Contents", [])
 
 
+def s3_names(s3: Any, bucket: str, prefix: str) -> list[str]:
+    return [found["Key"] for found in s3_objects(s3, bucket, prefix)]
+
+
+def s3_folder_exists(s3: Any, bucket: str, prefix: str, delimiter: str = "/") -> bool:
+    """Whether any key lies below the prefix, taken as a folder."""
+    return any(s3_objects(s3, bucket, prefix.removesuffix(delimiter) + delimiter))
+
+
 def s3_matches(s3: Any, bucket: str, pattern: str) -> Iterator[dict[str, Any]]:
     """Objects that fit a wildcard, in which `*` also crosses `/`."""
     prefix = re.split(r"[\[*?]", pattern, maxsplit=1)[0]

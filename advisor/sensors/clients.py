@@ -3,6 +3,8 @@
 from advisor.sensors.call import Call, called
 
 AWS_TEMPLATED = ("aws_conn_id", "region_name", "verify")
+GCS_TEMPLATED = ("google_cloud_conn_id", "impersonation_chain")
+GCP_TEMPLATED = ("project_id", "gcp_conn_id", "impersonation_chain")
 
 
 def aws_client(call: Call, service: str) -> str:

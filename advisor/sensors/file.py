@@ -2,7 +2,7 @@
 
 from advisor.sensors.call import Call, called
 from advisor.sensors.family import Check, EventSource, Family
-from advisor.sensors.resources import literal_start
+from advisor.sensors.resources import file_arrived
 from advisor.values import known_start
 
 
@@ -19,10 +19,7 @@ def check(call: Call) -> Check:
 
 
 def event(call: Call) -> EventSource | None:
-    if not (path := call.value("filepath")):
-        return None
-    start, _ = literal_start(path)  # never exact: the path may be a folder
-    return EventSource("custom", ("file.arrived",), {"prefect.resource.id": [f"file:{start}*"]})
+    return file_arrived("file", call.value("filepath"))
 
 
 FILE = Family(

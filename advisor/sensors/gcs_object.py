@@ -1,9 +1,9 @@
 """GCSObjectExistenceSensor: by exact name, or by a glob that the server matches."""
 
 from advisor.sensors.call import Call, called
-from advisor.sensors.clients import gcs_client
+from advisor.sensors.clients import GCS_TEMPLATED, gcs_client
 from advisor.sensors.family import Check, EventSource, Family
-from advisor.sensors.resources import bucket_and_prefix, object_pattern
+from advisor.sensors.resources import object_created, object_pattern
 
 
 def check(call: Call) -> Check:
@@ -20,15 +20,13 @@ def check(call: Call) -> Check:
 def event(call: Call) -> EventSource | None:
     if not (name := call.value("object")):
         return None
-    patterns = [object_pattern("gs", call.value("bucket"), name)]
-    bucket, prefix = bucket_and_prefix(patterns)
-    return EventSource("gcs", ("gcs.object.created",), {"prefect.resource.id": patterns}, bucket=bucket, prefix=prefix)
+    return object_created("gcs", [object_pattern("gs", call.value("bucket"), name)])
 
 
 GCS_OBJECT = Family(
     "GCSObjectExistenceSensor",
     check,
-    templated=("bucket", "object", "google_cloud_conn_id", "impersonation_chain"),
+    templated=("bucket", "object", *GCS_TEMPLATED),
     event=event,
     example="""GCSObjectExistenceSensor(
     task_id="stock_landed",

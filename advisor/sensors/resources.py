@@ -2,8 +2,10 @@
 
 import re
 from os.path import commonprefix
+from typing import Literal
 
 from advisor.model import Value
+from advisor.sensors.family import EventSource
 from advisor.values import known_start
 
 
@@ -29,3 +31,20 @@ def bucket_and_prefix(patterns: list[str]) -> tuple[str | None, str]:
     """What a bucket notification can filter on."""
     bucket, slash, prefix = commonprefix(patterns).rstrip("*").partition("://")[2].partition("/")  # noqa: RUF071
     return (bucket, prefix) if slash else (None, "")
+
+
+def object_created(kind: Literal["s3", "gcs"], patterns: list[str]) -> EventSource:
+    bucket, prefix = bucket_and_prefix(patterns)
+    match = {"prefect.resource.id": patterns}
+    return EventSource(kind, (f"{kind}.object.created",), match, bucket=bucket, prefix=prefix)
+
+
+def under_prefix(scheme: str, bucket: Value | None, prefix: Value) -> str:
+    return object_pattern(scheme, bucket, prefix).removesuffix("*") + "*"
+
+
+def file_arrived(scheme: str, path: Value | None) -> EventSource | None:
+    """For a store with no notifications of its own. Never exact: the path may be a folder."""
+    if path is None:
+        return None
+    return EventSource("custom", ("file.arrived",), {"prefect.resource.id": [f"{scheme}:{literal_start(path)[0]}*"]})

@@ -7,7 +7,7 @@ from advisor.sensors.call import Call, called
 from advisor.sensors.clients import AWS_TEMPLATED, aws_client
 from advisor.sensors.context import callback
 from advisor.sensors.family import Check, EventSource, Family
-from advisor.sensors.resources import bucket_and_prefix, object_pattern
+from advisor.sensors.resources import object_created, object_pattern
 from advisor.values import known_start
 
 
@@ -52,8 +52,7 @@ def event(call: Call) -> EventSource | None:
         key = Value("", "code")  # any key could match
     keys = key.items if key.kind == "list" else (key,)
     patterns = [object_pattern("s3", call.value("bucket_name"), each) for each in keys] or ["s3://*"]
-    bucket, prefix = bucket_and_prefix(patterns)
-    return EventSource("s3", ("s3.object.created",), {"prefect.resource.id": patterns}, bucket=bucket, prefix=prefix)
+    return object_created("s3", patterns)
 
 
 S3_KEY = Family(
