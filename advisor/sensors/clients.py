@@ -7,14 +7,15 @@ GCS_TEMPLATED = ("google_cloud_conn_id", "impersonation_chain")
 GCP_TEMPLATED = ("project_id", "gcp_conn_id", "impersonation_chain")
 
 
-def aws_client(call: Call, service: str) -> str:
+def aws_client(call: Call, service: str, *options: str) -> str:
     if "aws_conn_id" in call.task.arguments and call.value("aws_conn_id") is None:
         call.changed("aws_conn_id", "No block: boto3 finds the worker's own credentials.")
         block = "None"
     else:
         block = call.block("aws", "aws_conn_id", "aws_default")
     config = [f"config=aws_config({call.code('botocore_config')})"] if call.value("botocore_config") else []
-    return called("aws_client", block, repr(service), *call.keywords("region_name", "verify"), *config)
+    region = call.keywords("region_name") or call.keywords(region_name="region")  # its older name
+    return called("aws_client", block, repr(service), *region, *call.keywords("verify"), *config, *options)
 
 
 def gcs_client(call: Call, conn_argument: str = "google_cloud_conn_id") -> str:

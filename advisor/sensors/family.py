@@ -27,6 +27,8 @@ class Check:
     skips: bool = False  # the test can raise Skip
     due: str | None = None  # an expression: the moment when the test turns true. No check is made before it.
     limit: str | None = "timeout"  # the argument that limits the wait; None where Airflow applies none
+    interval: float | None = None  # seconds, where the sensor's own rules overrule `poke_interval`
+    timeout: float | None = None  # likewise for `timeout`
     within: tuple[str, ...] = ()  # a function and its first arguments, which is given the whole wait to run
     form: str | None = None  # for a human input: an expression for the RunInput class, whose `answer` the test reads
     after: str | None = None  # for a human input: a `Step.skips` function
@@ -61,6 +63,7 @@ class Family:
     poke_interval: float = DEFAULT_POKE_INTERVAL
     timeout: float = DEFAULT_TIMEOUT
     interval_argument: str = "poke_interval"
+    mode: str = "poke"
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from advisor.durations import in_words
+from advisor.durations import in_code, in_words
 from advisor.model import Decision
 from advisor.sensors.call import Call, called
 from advisor.sensors.family import Check, Family
@@ -39,8 +39,12 @@ def read_wait(call: Call, family: Family, check: Check) -> Wait:
     if not check.limit:
         call.dropped("timeout", f"{family.name} ignores it here.")
     until, timeout = call.duration(check.limit or "", family.timeout)
+    if check.interval is not None:
+        every, interval = in_code(check.interval), check.interval
+    if check.timeout is not None:
+        until, timeout = in_code(check.timeout), check.timeout
     deferred = family.deferrable or call.known("deferrable") not in (None, False)
-    rescheduled = call.known("mode") == "reschedule"
+    rescheduled = call.known("mode", family.mode) == "reschedule"
     soft_fail, never_fail = call.flag("soft_fail"), call.flag("never_fail")
     if soft_fail and never_fail:
         call.manual("Airflow rejects `soft_fail` together with `never_fail`.", "never_fail")
