@@ -170,6 +170,7 @@ class Finder:
                 return
             # Outside a URL or a command, only a value that is no word tells a secret from a sentence.
             sure = bare["sign"] == "=" or (bare["sign"] == " " and is_option) or " " in value
+            sure |= bare["sign"] == ": " and not self.is_python and not before.rpartition("\n")[2].strip(" -")  # YAML
             likely = bare["sign"] not in (" ", " = " * (around.quote != "#")) and len(value) >= 6
             likely &= len(value) >= 10 or not re.match(r" \w", self.text[bare.end() : bare.end() + 2])
             if sure or (likely and re.search(r"\d", value) and re.search("[A-Za-z]", value)):

@@ -172,7 +172,19 @@ def _take(members: Iterable[Member], budget: _Budget) -> Upload:
     files: list[SourceFile] = []
     errors: list[ReadError] = []
     findings: list[Finding] = []
-    for member in members:
+
+    def settings_last() -> Iterator[Member]:
+        """Which of them matter is only known once the source has been taken."""
+        settings = {}
+        for member in members:
+            if kinds.is_settings(member.path) and not member.named:
+                settings[member.path] = member
+            else:
+                yield member
+        python = [file.text for file in files if kinds.is_python(file.path)]
+        yield from (settings[path] for path in kinds.settings_in_use(settings, python))
+
+    for member in settings_last():
         try:
             text = _decode(data := budget.read(member))
         except Unreadable as error:

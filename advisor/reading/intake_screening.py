@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from advisor.model import ReadError, SourceFile
-from advisor.reading.intake_kinds import is_python, is_template
+from advisor.reading.intake_kinds import is_python, is_settings, is_template
 from advisor.reading.pool_messages import Screened
 from advisor.reading.repair_parsing import Unparsable, check
 from advisor.reading.version_evidence import in_pins, in_python, in_template
@@ -14,6 +14,9 @@ from advisor.reading.version_evidence import in_pins, in_python, in_template
 def screen(files: Iterable[SourceFile]) -> Iterator[Screened]:
     sought = {"2", "3"}  # a second piece of evidence for a version adds nothing
     for file in files:
+        if is_settings(file.path):
+            yield Screened(file.path)
+            continue
         if not is_python(file.path):
             yield Screened(file.path, evidence=tuple((in_template if is_template(file.path) else in_pins)(file)))
             continue

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _OUTSIDE = re.compile(r"/|[A-Za-z]:/|\.\.(?:/|$)")
 _LONGEST_PATH = 1024
+_MOST_ENTRIES = limits.UPLOAD_FILES * 15  # leaves room for an environment or a .git folder
+_ENTRY_SIGNATURE = b"PK\x01\x02"
 
 
 class Unreadable(Exception):
@@ -36,8 +38,10 @@ class Member(NamedTuple):
 
 
 def clean_path(name: str) -> str:
-    printable = "".join(letter if letter.isprintable() else "\ufffd" for letter in name[-_LONGEST_PATH:])
-    return posixpath.normpath(printable.replace("\\", "/"))
+    name = name[-_LONGEST_PATH:]
+    if not name.isprintable():
+        name = "".join(letter if letter.isprintable() else "\ufffd" for letter in name)
+    return posixpath.normpath(name.replace("\\", "/"))
 
 
 def read_capped(stream: IO[bytes]) -> bytes:
@@ -112,6 +116,9 @@ def _read_inside(path: Path, root: Path) -> bytes:
 def zip_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
     import zipfile
 
+    # zipfile lists every entry before it can be asked how many there are, and 200 MB can hold millions.
+    if sum(chunk.count(_ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, 2**20), b"")) > _MOST_ENTRIES:
+        raise limits.Refused(f"{name} holds more than {_MOST_ENTRIES:,} files of all kinds, the limit for one zip.")
     try:
         archive = zipfile.ZipFile(stream)
     except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):

@@ -61,6 +61,16 @@ def test_source_templates_and_pins_are_kept_and_litter_is_not(take):
     assert not upload.errors
 
 
+def test_settings_files_are_kept_where_the_source_may_load_them(take):
+    settings = dict.fromkeys(["dags/config/eu.yaml", "tables.json", "package.json", "deploy/chart.yaml"], "{}")
+    upload = take(settings | {"dags/a.py": "open(f'config/{region}.yaml'), open('../tables.json')"})
+    assert paths(upload) == ["repo/dags/a.py", "repo/dags/config/eu.yaml", "repo/tables.json"]
+
+
+def test_settings_files_that_nothing_loads_are_passed_over(take):
+    assert paths(take({"dags/a.py": "response.json()", "dags/key.json": "{}"})) == ["repo/dags/a.py"]
+
+
 def test_a_dag_named_like_a_test_is_kept_and_a_test_is_not(take):
     with_callable = f"def test_connection(): ...\n{DAG}"
     files = {
@@ -170,6 +180,13 @@ def test_too_many_files_are_refused():
     many = archive({f"{number}.py": "" for number in range(limits.UPLOAD_FILES + 1)}, zipfile.ZIP_STORED)
     with pytest.raises(Refused, match="20,000"):
         from_streams([("many.zip", many)])
+
+
+def test_an_archive_of_countless_entries_is_refused_before_it_is_listed():
+    whole = archive({"a.txt": ""}).getvalue()
+    entry = whole[whole.index(b"PK\x01\x02") : whole.index(b"PK\x05\x06")]
+    with pytest.raises(Refused, match="300,000"):
+        from_streams([("many.zip", io.BytesIO(whole.replace(entry, entry * 400_000)))])
 
 
 def test_too_large_an_upload_is_refused(tmp_path):

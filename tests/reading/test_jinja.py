@@ -49,7 +49,7 @@ def result(value, **names):
         ("{{ var.json.a.b }}/", "f\"{Variable.get('a', deserialize_json=True)['b']}/\""),
         ("{{ conn.api.host }}", "str(load_connection('api').host)"),
         ("{{ ti.xcom_pull(task_ids='a', key='return_value') }}", "str(xcom.pull('a'))"),
-        ("{% if params.full %}all{% else %}{{ ds }}{% endif %}", "('all' if params['full'] else ds)"),
+        ("{% if params.full %}all{% else %}{{ ds }}{% endif %}", "'all' if params['full'] else ds"),
     ],
 )
 def test_code_is_what_a_person_would_write(template, code):
@@ -245,3 +245,10 @@ def test_any_template_gives_valid_python(pieces, native):
 
 def test_the_runtime_offers_every_name_that_a_translation_takes_from_it():
     assert RUNTIME_NAMES - reserved_names().keys() == set()
+
+
+def test_a_repeated_template_still_gets_its_own_task_and_line():
+    assert [translated("{{ ti.task_id }}", task_id=name).data for name in "ab"] == ["a", "b"]
+    for line in (1, 2):
+        value = translate(Value("'{{ x }}'", "constant", "{{ x }}", line=line), Environment())
+        assert (value.line, value.findings[0].line, value.items[0].findings[0].line) == (line, line, line)

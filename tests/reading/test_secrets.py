@@ -103,6 +103,13 @@ def test_in_other_files(path, source):
     assert VALUE not in file.text and "__secret_" in file.text
 
 
+def test_in_yaml_even_a_plain_word_is_masked():
+    assert (
+        masked("db:\n  password: hunter\n  token: null\n", "a.yaml")
+        == "db:\n  password: __secret_password__\n  token: null\n"
+    )
+
+
 @pytest.mark.parametrize("name", KEYS)
 def test_by_format(name):
     assert masked(f'value = "see {KEYS[name]}"') == f'value = "see __secret_{name}__"'

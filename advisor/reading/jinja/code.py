@@ -77,7 +77,7 @@ class Code:
             return constant(self.string)
         needs = self.needs
         return Value(
-            self.at(Rank.NUMBER),  # so that the writer can put it anywhere
+            self.text,
             names=tuple(sorted(needs.names)),
             words=tuple(sorted(needs.words)),
             pulls=tuple(sorted(needs.pulls)),
@@ -136,8 +136,14 @@ def from_value(value: Value) -> Code:
         is_atom = False
     needs = Needs(frozenset(value.names), frozenset(value.words), frozenset(value.pulls), frozenset(value.findings))
     sorts: dict[str, Sort] = {"text": "str", "dict": "dict", "datetime": "object", "duration": "object"}
-    text = value.code if is_atom else f"({value.code})"
-    return Code(text, sort=sorts.get(value.kind, "unknown"), needs=needs, source=value.source)
+    text = value.code if is_atom or value.code.isalnum() else f"({value.code})"
+    return Code(
+        text,
+        Rank.NUMBER if text.isdigit() else Rank.ATOM,
+        sort=sorts.get(value.kind, "unknown"),
+        needs=needs,
+        source=value.source,
+    )
 
 
 def left_to_do(why: str) -> Code:

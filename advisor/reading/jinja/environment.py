@@ -18,4 +18,4 @@ class Environment:
     native: bool = False  # render_template_as_native_obj
     timezone: str | None = None  # the DAG's, as an IANA name
     settings: tuple[str, ...] = ()  # which of template_undefined and jinja_environment_kwargs the DAG gives
-    templates: Mapping[str, str] = field(default_factory=dict)  # name -> text, for {% include %}
+    templates: Mapping[str, str] = field(default_factory=dict, compare=False)  # name -> text, for {% include %}

@@ -1,6 +1,7 @@
 """One template, from its text to the Value that stands for it."""
 
 import ast
+import dataclasses
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -28,11 +29,30 @@ _NATIVE_BLOCKS = (
     "With render_template_as_native_obj, Airflow keeps the type of what a block gives, and None for no output."
     " The flow makes text of it first, then reads that as a Python literal if it is one."
 )
+_ABOUT_THE_TASK = re.compile(r"dag|task|\bti\b|include")
 _BLOCK_END = re.compile(r"\{%[-+]?\s*end")
 _NO_LITERAL = re.compile(r"""[^'"#]*?\b(?!True|False|None|set)[A-Za-z]{3}""")
 
 
 def translate_template(text: Value, environment: Environment) -> Value:
+    written = "".join(str(part.data) for part in _flattened(text))
+    # Estates repeat a few templates in many tasks. One that cannot tell which task it is in is translated once.
+    if not _ABOUT_THE_TASK.search(written):
+        environment = dataclasses.replace(environment, dag_id=None, task_key=None, task_id=None)
+    bare = Value(text.code, text.kind, text.data, items=text.items, names=text.names)
+    value = (_translated if "include" in written else _remembered)(bare, environment)
+    return replace(
+        value,
+        items=tuple(replace(item, findings=_placed(item.findings, text)) for item in value.items),
+        findings=tuple(dict.fromkeys((*text.findings, *_placed(value.findings, text)))),
+        source=text.source,
+        line=text.line,
+        file=text.file,
+        inherited=text.inherited,
+    )
+
+
+def _translated(text: Value, environment: Environment) -> Value:
     try:
         pieces = _pieces(text, environment)
         whole = concatenated(pieces)
@@ -51,12 +71,11 @@ def translate_template(text: Value, environment: Environment) -> Value:
         has_blocks = any(_BLOCK_END.search(str(part.data)) for part in _flattened(text))
         value = (native.noting("review", _NATIVE_BLOCKS) if has_blocks else native).value()
     elif (value := whole.value()).kind != "constant":
-        items = joined(replace(item := piece.value(), findings=_placed(item.findings, text)) for piece in pieces)
-        value = replace(value, kind="text", items=items)
-    findings = tuple(dict.fromkeys((*text.findings, *_placed(value.findings, text))))
-    return replace(
-        value, findings=findings, source=text.source, line=text.line, file=text.file, inherited=text.inherited
-    )
+        value = replace(value, kind="text", items=joined(piece.value() for piece in pieces))
+    return value
+
+
+_remembered = lru_cache(maxsize=512)(_translated)
 
 
 def _placed(findings: Sequence[Finding], text: Value) -> tuple[Finding, ...]:
@@ -91,7 +110,6 @@ def _pieces(text: Value, environment: Environment) -> list[Code]:
     return Statements(Expressions(environment, holes), taken, sources).pieces(template.body, {})
 
 
-@lru_cache(maxsize=512)
 def _parsed(source: str) -> tuple[nodes.Template, dict[int, str]]:
     template = parse(source)
     outputs = [
