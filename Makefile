@@ -10,7 +10,7 @@ run: .venv/run.installed
 test: .venv/test.installed
 	$(BIN)/pytest --ignore tests/conformance
 
-conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed
+conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed .airflow/3-prefect/installed
 	$(BIN)/pytest tests/conformance
 
 lint: .venv/test.installed
@@ -27,6 +27,7 @@ lock: $(BIN)/uv
 	$(LOCK) --universal pyproject.toml -c requirements/test.txt -o requirements/run.txt
 	$(LOCK) requirements/airflow2.in -o requirements/airflow2.txt
 	$(LOCK) requirements/airflow3.in -o requirements/airflow3.txt
+	$(LOCK) requirements/airflow3-prefect.in -o requirements/airflow3-prefect.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -37,7 +38,7 @@ $(BIN)/uv:
 	$(BIN)/python -m compileall -q advisor migrations_app
 	touch $@
 
-# The two Airflow versions cannot share an environment.
+# Airflow 2, Airflow 3 with all its providers, and Airflow 3 beside Prefect cannot share an environment.
 .airflow/%/installed: requirements/airflow%.txt | $(BIN)/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .airflow/$*
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .airflow/$* -r $<

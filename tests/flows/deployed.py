@@ -29,7 +29,11 @@ class Deployed:
         return done.stdout
 
     def post(self, path, **body):
-        return self.api.post(path, json=body).raise_for_status().json()
+        def answered():  # a 503 is a busy SQLite, which Prefect's own client also waits out
+            return (reply := self.api.post(path, json=body)).status_code != 503 and reply
+
+        reply = wait_until(answered, path).raise_for_status()
+        return reply.json() if reply.content else None
 
     def deployment(self, name):
         return self.api.get(f"/deployments/name/{name}/{name}").raise_for_status().json()
@@ -39,7 +43,7 @@ class Deployed:
 
     def pause(self, name, paused=True):
         verb = "pause" if paused else "resume"
-        self.api.post(f"/deployments/{self.deployment(name)['id']}/{verb}_deployment").raise_for_status()
+        self.post(f"/deployments/{self.deployment(name)['id']}/{verb}_deployment")
 
     @contextmanager
     def worker(self):

@@ -1,4 +1,5 @@
 """The DAGs that the worker tests deploy. Each task that does work appends a line to $WORK/<dag>.log."""
+# ruff: noqa: E501
 
 HEADER = """
 import os, time
@@ -35,7 +36,7 @@ with DAG("by_s3", start_date=START, schedule_interval=None):
     S3KeySensor(task_id="landed", bucket_name="landing", bucket_key="in/my orders.csv", timeout=3600) >> work("load", "by_s3")
 
 with DAG("by_request", start_date=START, schedule_interval=None):
-    HttpSensor(task_id="published", http_conn_id="api", endpoint="published", timeout=10) >> work("load", "by_request")
+    HttpSensor(task_id="published", http_conn_id="api", endpoint="published", poke_interval=2, timeout=0) >> work("load", "by_request")
 
 with DAG("ledger", start_date=START, schedule_interval=None):
     work("close", "ledger", "{{ ts }}")

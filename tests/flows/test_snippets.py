@@ -40,7 +40,8 @@ SENSORS = {
     "sql": (
         "SqlSensor(conn_id='db', sql=\"SELECT COUNT(*) FROM sales WHERE day = '{{ ds }}' AND tag = 'WHEN'\", PACE)",
         "first_row",
-        "import sqlite3; db = sqlite3.connect('sales.db'); db.execute(\"INSERT INTO sales VALUES ('2024-03-09', 'WHEN')\")"
+        "import sqlite3; db = sqlite3.connect('sales.db')"
+        "; db.execute(\"INSERT INTO sales VALUES ('2024-03-09', 'WHEN')\")"
         "; db.commit()",
     ),
     "external": (
