@@ -61,9 +61,7 @@ def _unread_task(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
     dotted = tasks.origin(callee)
     if not dotted or dotted.partition(".")[0] in sys.stdlib_module_names:
         return MISSING
-    code = call_code(callee, arguments)
-    code.made_by = [callee, arguments]
-    return tasks.adopt(scope, code).holds[0]
+    return tasks.adopt(scope, Code((), made_by=[callee, arguments])).holds[0]
 
 
 def _output(task: Thing, key: Thing = None) -> Thing:

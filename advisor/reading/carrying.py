@@ -69,7 +69,7 @@ def with_comments(source: Source, node: Node, code: Code) -> Code:
             break
         above.insert(0, f"{line}\n")
         first -= 1
-    rest = source.lines(last, last)[source.column(source.spans[node][1]) :]
+    rest = source.lines(last, last)[source.column(source.span(node)[1]) :]
     return join("".join(above), code, rest if rest.lstrip().startswith("#") else "")
 
 
@@ -110,10 +110,10 @@ class _Carrier:
             self._replace(use)
         for each in reversed(inside):
             if type(each) in _STRINGS and self._needs_format(each):
-                self.edits[self.source.spans[each]] = self._as_format(each)
+                self.edits[self.source.span(each)] = self._as_format(each)
 
     def code(self, node: Node = None) -> Code:
-        position, end = self.source.spans[node or self.node]
+        position, end = self.source.span(node or self.node)
         pieces: list[Thing] = []
         for (start, stop), code in sorted(self.edits.items(), key=lambda edit: (edit[0][0], -edit[0][1])):
             if position <= start and stop <= end:
@@ -131,43 +131,43 @@ class _Carrier:
         return any(recognition.is_airflow(each) or not project.is_published(each) for each in modules)
 
     def _tidy(self, inside: list[Node]) -> None:
-        spans = self.source.spans
+        span = self.source.span
         docstrings = set()
         for node in inside:
             kind = type(node)
             if kind is cst.Expr:
                 docstrings.add(node.value)
             elif kind in (cst.SimpleString, cst.FormattedStringText) and "\n" in node.value and node not in docstrings:
-                self.edits[spans[node]] = Code((self.source.code(node),))  # its indentation is part of its value
+                self.edits[span(node)] = Code((self.source.code(node),))  # its indentation is part of its value
             elif kind in (cst.IndentedBlock, cst.SimpleStatementSuite):
                 self._hoist_imports(node)
             elif kind is cst.Nonlocal and self.own and node in descendants(self.node.body, scoping.FUNCTIONS):
-                self.edits[spans[node][0], spans[node][0] + len("nonlocal")] = Code(("global",))
+                self.edits[span(node)[0], span(node)[0] + len("nonlocal")] = Code(("global",))
             elif kind is cst.FunctionDef:
                 self._tidy_function(node)
         if self.own and type(self.node) is not cst.Lambda:
-            self.edits[spans[self.node.name]] = Code((self.own,))
+            self.edits[span(self.node.name)] = Code((self.own,))
         if isinstance(self.own, v.Function):
             for parameter in scoping.parameters(self.node):
                 if parameter.default and any(scoping.Uses().scan(parameter.default).found):
                     self.left_out.add(parameter.default)  # it was worked out when the function was defined
-                    self.edits[spans[parameter.default]] = to_code(self.own.defaults[parameter.name.value].value)
+                    self.edits[span(parameter.default)] = to_code(self.own.defaults[parameter.name.value].value)
 
     def _tidy_function(self, node: Node) -> None:
-        spans, text = self.source.spans, self.source.text
+        span, text = self.source.span, self.source.text
         kept = self.own.decorators if node is self.node and isinstance(self.own, v.Function) else node.decorators
         for decorator in node.decorators:
             name = dotted_name(decorator.decorator).rpartition(".")[2]
             if decorator not in kept or name == "apply_defaults":
                 self.left_out.add(decorator)
-                start, end = spans[decorator]
+                start, end = span(decorator)
                 rest = re.compile(r"[^\n]*\n\s*").match(text, end)
                 self.edits[start, rest.end() if rest else end] = Code(())
         annotated = [(each.annotation, ":") for each in scoping.parameters(node)] + [(node.returns, "->")]
         for annotation, mark in annotated:
             if annotation and not all(map(self._is_standard, scoping.Uses().scan(annotation).found)):
                 self.left_out.add(annotation)
-                start, end = spans[annotation]
+                start, end = span(annotation)
                 self.edits[len(text[: text.rfind(mark, 0, start)].rstrip(" ")), end] = Code(())
 
     def _is_standard(self, use: scoping.Use) -> bool:
@@ -176,15 +176,27 @@ class _Carrier:
         top = (getattr(value, "dotted", None) or "").partition(".")[0]
         return top in sys.stdlib_module_names
 
+    def _used(self, statement: Node) -> list[Node]:
+        """Those of an import's names that the code reads."""
+        read = {node.value for node in descendants(self.node, (cst.Import, cst.ImportFrom)) if type(node) is cst.Name}
+        return [each for each in statement.names if dotted_name((each.asname or each).name).partition(".")[0] in read]
+
     def _hoist_imports(self, block: Node) -> None:
         lines = [each for each in block.body if type(each) is cst.SimpleStatementLine] or [block]
         staying = len(block.body)
         for line in lines:
             for node in line.body:
-                if type(node) not in (cst.Import, cst.ImportFrom) or not self._is_hoisted(node):
+                if type(node) not in (cst.Import, cst.ImportFrom):
                     continue
-                (names.import_modules if type(node) is cst.Import else names.import_names)(self.scope, node)
-                start, end = self.source.spans[node]
+                start, end = self.source.span(node)
+                if self._is_hoisted(node):
+                    (names.import_modules if type(node) is cst.Import else names.import_names)(self.scope, node)
+                elif type(node.names) is cst.ImportStar or len(used := self._used(node)) == len(node.names):
+                    continue
+                elif used:
+                    origin = f"from {dotted_name(node.module)} " if type(node) is cst.ImportFrom else ""
+                    self.edits[start, end] = Code((f"{origin}import {', '.join(map(self.source.code, used))}",))
+                    continue
                 text = self.source.text
                 if staying > 1 and len(line.body) == 1 and line is not block and not line.trailing_whitespace.comment:
                     staying -= 1
@@ -197,7 +209,7 @@ class _Carrier:
         node, *rest = use.chain
         written = node.value
         if self.own and written == self.own.name:
-            self.edits[self.source.spans[node]] = Code((self.own,))
+            self.edits[self.source.span(node)] = Code((self.own,))
             return
         if written == "__class__":
             return
@@ -226,7 +238,7 @@ class _Carrier:
             message = f"`{unknown.name}` is called here, but it {unknown.reason}. Add its definition."
             code = join(code, self.source.finding("manual", message, node))
         code = _located(_unshadowed(code, self.uses.locals, written), self.source, node)
-        self.edits[self.source.spans[node]] = join("(", code, ")") if node.lpar else code
+        self.edits[self.source.span(node)] = join("(", code, ")") if node.lpar else code
 
     def _needs_format(self, string: Node) -> bool:
         """Python 3.11 allows no quote of the same kind, backslash or line break in an f-string's fields."""

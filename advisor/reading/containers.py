@@ -24,6 +24,11 @@ from advisor.reading.state import SIZE, Scope
 from advisor.reading.values import MISSING, PLAIN, Choice, Code, Given, Map, Seq, Thing
 
 
+def is_masked(value: Thing) -> bool:
+    """A secret was taken out of this string, so it can be joined to others but not looked into."""
+    return type(value) is str and "__secret_" in value
+
+
 def as_key(value: Thing) -> Any:
     """What stands for the value in `Map.entries`, or MISSING if it is not known well enough."""
     if type(value) is Seq and value.kind == "tuple" and len(value.items) < 20:
@@ -103,7 +108,7 @@ def items_of(value: Thing) -> list[Thing] | None:
     if kind is Map:
         return [from_key(key) for key in value.entries] if is_certain(value) else None
     if kind in (str, range):
-        return None if value[SIZE:] else list(value)
+        return None if value[SIZE:] or is_masked(value) else list(value)
     if kind is v.Class and value.members is not None:
         return list(value.members.values())
     if kind is v.Instance and any(getattr(base, "dotted", "") == "typing.NamedTuple" for base in value.of.bases):
@@ -115,7 +120,7 @@ def to_python(value: Thing, budget: list[int] | None = None) -> Any:
     """The real object, or MISSING unless all of it is known."""
     kind = type(value)
     if kind in PLAIN:
-        return value
+        return MISSING if is_masked(value) else value
     budget = budget or [SIZE]
     if kind is Seq and not value.lost:
         budget[0] -= len(value.items) + 200
@@ -166,7 +171,7 @@ def item(scope: Scope, box: Thing, key: Thing) -> Thing:
         return Output(box.task, key)
     elif kind is v.Class:
         return (box.members or {}).get(key, box) if type(key) is str or box.members is None else _lookup(box, key)
-    elif kind in (str, bytes, range) or (kind is Seq and not box.lost and box.kind != "set"):
+    elif (kind in (str, bytes, range) and not is_masked(box)) or (kind is Seq and not box.lost and box.kind != "set"):
         try:
             found = (box.items if kind is Seq else box)[key]
         except operations.FAILURES:

@@ -156,7 +156,9 @@ def plain_attribute(value: Thing, name: str) -> Thing:
                 result = strings.joined(value, items)
         elif type(value) is Text:
             result = strings.text_method(value, name, arguments)
-        elif hasattr(value, name) and not strings.grows_too_much(value, name, arguments.values):
+        elif not (containers.is_masked(value) or strings.grows_too_much(value, name, arguments.values)) and hasattr(
+            value, name
+        ):
             result = _attempt(scope, getattr(value, name), arguments)
         scope.run.doubts += result is MISSING
         return call_code(join(operand(value), f".{name}"), arguments) if result is MISSING else result

@@ -181,6 +181,8 @@ def _settle(symbol: str, left: Thing, right: Thing) -> bool | None:
         return True if True in found else None if None in found else False
     if symbol in ("==", "is") and type(left) is type(right) is Code and left.dotted and left.dotted == right.dotted:
         return True
+    if left is not None and right is not None and (containers.is_masked(left) or containers.is_masked(right)):
+        return None
     if type(left) in _UNSETTLED or type(right) in _UNSETTLED:
         is_class = type(left) is Code and right is None and (left.dotted or "").startswith(("airflow.", "builtins."))
         return False if is_class and symbol == "is" else None

@@ -45,7 +45,7 @@ class Project:
         if (parsed := self._parsed.get(path)) is None:
             try:
                 parsed = Source(path, self.texts[path])
-            except (cst.ParserSyntaxError, cst.CSTValidationError, cst.CSTLogicError, SyntaxError, ValueError) as error:
+            except (cst.ParserSyntaxError, SyntaxError, ValueError) as error:
                 parsed = explain(path, self.texts[path], error)
             if keep:
                 self._parsed[path] = parsed

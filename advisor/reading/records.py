@@ -140,7 +140,7 @@ class DagRecorder:
             line=source.line(node),
             end_line=source.end_line(extent),
             source=written(source, extent),
-            arguments=self._arguments(describer, task.arguments),
+            arguments=self._arguments(describer, task, task.arguments),
             upstream=tuple(self.keys[each] for each in task.upstream if each in self.keys),
             groups=tuple(_label(group.group_id) for group in task.group.lineage())[::-1] if task.group else (),
             called_from=task.called_from,
@@ -150,19 +150,20 @@ class DagRecorder:
             findings=tuple(task.findings),
         )
 
-    def _arguments(self, describer: Describer, arguments: dict[str, Given]) -> dict[str, Value]:
+    def _arguments(self, describer: Describer, task: TaskDraft, arguments: dict[str, Given]) -> dict[str, Value]:
         described = {}
         for name, given in arguments.items():
             if (value := self._shared.get((given, describer.file))) is None:
                 value = describer.describe(given)
                 last = value.items[-1].data if value.kind == "text" else value.data
-                if name in _TEMPLATE_FILES and isinstance(last, str) and last.endswith(_TEMPLATE_FILES[name]):
+                endings = () if task.base == "BashSensor" else _TEMPLATE_FILES.get(name, ())
+                if endings and isinstance(last, str) and last.endswith(endings):
                     value = describer.from_file(
                         value,
                         _label(given.value),
                         self._environment.templates.get(last) if value.kind == "constant" else None,
                     )
-                if given.inherited and not value.rendered and not describer.loops:
+                if given.inherited and not (value.rendered or describer.loops or name in _TEMPLATE_FILES):
                     self._shared[given, describer.file] = value
             described[name] = value
         return described
@@ -178,7 +179,7 @@ class DagRecorder:
         declared = (each.scope.names["template_fields"] for each in own if "template_fields" in each.scope.names)
         return CustomClass(
             name=self.namer.name_of(of),
-            arguments=self._arguments(describer, task.given),
+            arguments=self._arguments(describer, task, task.given),
             template_fields=next((_strings(names.read(binding, self.run)) for binding in declared), ()),
             methods=tuple(dict.fromkeys(method.name.value for method in methods)),
             stateful=any(method.name.value != "__init__" and _changes_self(method) for method in methods),

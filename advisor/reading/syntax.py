@@ -145,8 +145,8 @@ def dotted_name(node: Node) -> str:
     return str(node.value) if type(node) is cst.Name else ""
 
 
-def _locate(text: str, tree: cst.Module) -> dict[Node, tuple[int, int]]:
-    spans: dict[Node, tuple[int, int]] = {}
+def _locate(text: str, tree: cst.Module) -> dict[int, tuple[int, int]]:
+    spans: dict[int, tuple[int, int]] = {}
     cursor = 0
     find = text.find
     name_type, string_type, argument_type = cst.Name, cst.SimpleString, cst.Arg
@@ -199,36 +199,49 @@ def _locate(text: str, tree: cst.Module) -> dict[Node, tuple[int, int]]:
                 seek(",")
             for _ in range(brackets):
                 seek(")")
-        spans[node] = (start, cursor)
+        spans[id(node)] = (start, cursor)
         return start
 
     visit(tree)
     return spans
 
 
+def _parse(text: str) -> cst.Module:
+    """libcst validates each node as it is built. For nodes from its own parser that is a third of the time, unused."""
+    validate = cst.CSTNode.__post_init__
+    cst.CSTNode.__post_init__ = tuple  # type: ignore[method-assign,assignment]
+    try:
+        return cst.parse_module(text)
+    finally:
+        cst.CSTNode.__post_init__ = validate  # type: ignore[method-assign]
+
+
 class Source:
-    """Raises libcst.ParserSyntaxError, or CSTValidationError."""
+    """Raises libcst.ParserSyntaxError."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff")
-        self.tree = cst.parse_module(self.text)
-        self.spans = _locate(self.text, self.tree)
+        self.tree = _parse(self.text)
+        self._spans = _locate(self.text, self.tree)
         self._line_starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
 
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(re.findall(r"\w+", self.text))
 
+    def span(self, node: Node) -> tuple[int, int]:
+        return self._spans[id(node)]
+
     def code(self, node: Node) -> str:
-        start, end = self.spans[node]
+        start, end = self.span(node)
         return self.text[start:end]
 
     def line(self, node: Node) -> int:
-        return bisect_right(self._line_starts, self.spans[node.func if type(node) is cst.Call else node][0]) or 1
+        return bisect_right(self._line_starts, self.span(node.func if type(node) is cst.Call else node)[0]) or 1
 
     def end_line(self, node: Node) -> int:
-        return bisect_right(self._line_starts, self.spans[node][1] - 1)
+        return bisect_right(self._line_starts, self.span(node)[1] - 1)
 
     def column(self, offset: int) -> int:
         return offset - self._line_starts[bisect_right(self._line_starts, offset) - 1]

@@ -166,10 +166,8 @@ def _call_task(scope: Scope, decorated: Decorated, arguments: Arguments) -> Outp
     given = Arguments(options.site, [], keywords, options.unread)
     task = tasks.add(scope, given, decorated.kind, base, decorated.module, flavour.endswith("sensor"))
     task.called_from = (arguments.site.place, *task.called_from)
-    if _is_named(function) and function.node in options.site.source.spans:
-        start, end = options.site.source.spans[function.node]
-        if start <= options.site.source.spans[options.site.node][0] < end:
-            task.extent = function.node
+    if _is_named(function) and any(options.site.node in (each, each.decorator) for each in function.node.decorators):
+        task.extent = function.node
     set_role(task, decorated.role, options.site)
     return Output(task)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from bisect import bisect_left
 from contextlib import suppress
 from dataclasses import replace
 
@@ -12,6 +14,9 @@ from advisor.reading import values as v
 from advisor.reading.state import Context, Fruitless, Scope
 from advisor.reading.syntax import Node, children, dotted_name
 from advisor.reading.values import Arguments, Code, Given, Thing
+
+# Only nodes that hold one of these are searched: a class that may be called, a sensor decorator, or an import.
+_MARK = re.compile(r"\b(?:_?[A-Z]\w*\s*(?:\(|\.partial)|partial\(|sensor\b|import\b)")
 
 
 def _is_sensor(value: Thing, keywords: list[str]) -> bool:
@@ -33,6 +38,8 @@ class _Search:
         self.sites: list[tuple[Node, list[Node]]] = []  # each with the statements around it
         self.seen: set[Node] = set()
         self._counted = 0
+        made = {self.source.span(task.site.node)[0] for task in self.run.tasks if task.site.source is self.source}
+        self._marks = [mark.start() for mark in _MARK.finditer(self.source.text) if mark.start() not in made]
         self.supposed: dict[Node, Scope | None] = {}
 
     def is_seen(self, node: Node) -> bool:
@@ -55,8 +62,9 @@ class _Search:
             )
             self._consider(node, node.args[0].value if is_partial else node.func, keywords, around)
         inner = [*around, node] if isinstance(node, cst.BaseCompoundStatement) else around
-        for child in children(node):
-            if type(child) not in (cst.Name, cst.SimpleString) and child not in self.seen:
+        for child in (each.value if type(each) is cst.Arg else each for each in children(node)):
+            start, end = self.source.span(child)
+            if bisect_left(self._marks, start) < bisect_left(self._marks, end):
                 self.collect(child, inner)
 
     def _consider(self, site: Node, callee: Node, keywords: list[str], around: list[Node]) -> None:
@@ -94,7 +102,7 @@ class _Search:
 
     def _inside(self, scope: Scope, site: Node, around: list[Node]) -> Scope:
         """A scope with the assignments that come before the site in the branches that were not taken."""
-        inner, start = scope.child("function"), self.source.spans[site][0]
+        inner, start = scope.child("function"), self.source.span(site)[0]
         last = max((index for index, node in enumerate(around) if type(node) is cst.FunctionDef), default=-1)
         for node in around[last + 1 :]:
             if type(node) is cst.For:
@@ -105,14 +113,14 @@ class _Search:
             for block in (
                 each for part in (node, *children(node)) for each in children(part) if type(each) is cst.IndentedBlock
             ):
-                if self.source.spans[block][0] <= start < self.source.spans[block][1]:
+                if self.source.span(block)[0] <= start < self.source.span(block)[1]:
                     lines = [line for line in block.body if type(line) is cst.SimpleStatementLine]
                     statements.run_block(
                         inner,
                         [
                             line
                             for line in lines
-                            if self.source.spans[line][1] <= start and "task_id" not in self.source.code(line)
+                            if self.source.span(line)[1] <= start and "task_id" not in self.source.code(line)
                         ],
                     )
         return inner
@@ -170,9 +178,7 @@ def _parameter(name: str, function: v.Function) -> Code:
 
 def suppose_the_rest(module: Scope) -> None:
     run, search = module.run, _Search(module)
-    search.is_seen(None)
-    for statement in module.source.tree.body:
-        search.collect(statement, [])
+    search.collect(module.source.tree, [])
     entry = run.context
     for site, around in search.sites:
         run.context, run.guards = Context(entry.entry, supposed=True), ()
