@@ -1,7 +1,7 @@
 """Runs tasks in a DAG's order. Prefect has no skip that spreads, and no trigger rules."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from queue import SimpleQueue
 from typing import Any
 
@@ -23,6 +23,7 @@ class Step:
     skips: Callable[["Step", Any], Any] | None = None  # given its result, the steps that it rules out
     loop: dict[str, Any] = field(default_factory=dict)  # the loop variables that it was made with
     asks: Callable[[], Any] | None = None  # holds the run for a person's answer, which the task is given
+    expand: Callable[[], list[tuple[Any, ...]]] | None = None  # a mapped task: the arguments of each copy
     on_event: bool = False  # checks whenever the run wakes
     parents: list["Step"] = field(default_factory=list)
     children: list["Step"] = field(default_factory=list)
@@ -46,8 +47,6 @@ class Graph:
         self.finished: SimpleQueue[tuple[Step, Any]] = SimpleQueue()
 
     def add(self, task: Any, *arguments: Any, name: str | None = None, **settings: Any) -> None:
-        if name is None and (earlier := sum(step.source is task for step in self.steps)):
-            name = f"{task.name}[{earlier}]"  # a mapped task
         named = task.with_options(name=name) if name else task
         self.steps.append(Step(task, named, arguments, **settings))
 
@@ -58,7 +57,7 @@ class Graph:
                     step.parents.append(other)
                     other.children.append(step)
         while True:
-            settled = [step for step in self.steps if not (step.outcome or step.running) and self.advance(step)]
+            settled = [step for step in [*self.steps] if not (step.outcome or step.running) and self.advance(step)]
             if not settled and not self.wait():
                 break
         ends = {step.outcome for step in self.steps if not step.children}
@@ -69,11 +68,25 @@ class Graph:
     def advance(self, step: Step) -> bool:
         """Start the step or settle it, if its upstreams allow. True if that settled it."""
         verdict = step.rule({parent.outcome for parent in step.parents}) if step.parents else "run"
+        if verdict == "run" and step.expand:
+            self.fan_out(step, step.expand())
+            return True
         if verdict == "run":
             self.start(step)
         elif verdict:
             self.pass_over(step, verdict)
         return step.outcome is not None
+
+    def fan_out(self, step: Step, calls: list[tuple[Any, ...]]) -> None:
+        """Put numbered copies in a mapped step's place. With nothing to map over, it is skipped."""
+        if not calls:
+            self.pass_over(step, "skipped")
+            return
+        named = (step.task.with_options(name=f"{step.task.name}[{number}]") for number in range(len(calls)))
+        copies = [replace(step, task=next(named), arguments=arguments, expand=None) for arguments in calls]
+        for steps in (self.steps, *(s.children for s in step.parents), *(s.parents for s in step.children)):
+            if step in steps:
+                steps[steps.index(step) : steps.index(step) + 1] = copies
 
     def start(self, step: Step, *extra: Any) -> None:
         arguments = [self.xcom.pull(a.task_id) if isinstance(a, ResultOf) else a for a in step.arguments]
@@ -138,3 +151,8 @@ def all_below_if_false(step: Step, result: Any) -> set[Step]:
 
 def children_if_false(step: Step, result: Any) -> list[Step]:
     return [] if result else step.children
+
+
+def each_of(values: Any) -> list[Any]:
+    """What a task is mapped over: a list's items or a dict's pairs."""
+    return list(values.items() if isinstance(values, dict) else values or ())

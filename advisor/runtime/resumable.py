@@ -17,14 +17,18 @@ class ResumableGraph(Graph):
     def run(self) -> Any:
         self.due: dict[str, datetime] = {}
         self.asking: list[Step] = []
+        self.earlier: dict[str, str | None] = {}
         note, self.keep = take_note("progress")
         if note:
-            outcomes, due, self.xcom.values = JSONSerializer().loads(note.encode())
-            for step in self.steps:
-                step.outcome = outcomes.get(step.task.name)
-                if step.task.name in due and not step.on_event:  # a worker may start a moment early
-                    self.due[step.task.name] = due[step.task.name] - timedelta(seconds=2)
+            self.earlier, due, self.xcom.values = JSONSerializer().loads(note.encode())
+            woken = {step.task.name for step in self.steps if step.on_event}
+            early = timedelta(seconds=2)  # a worker may start a moment before the time
+            self.due = {name: at - early for name, at in due.items() if name.partition("[")[0] not in woken}
         return super().run()
+
+    def advance(self, step: Step) -> bool:
+        step.outcome = self.earlier.get(step.task.name)
+        return step.outcome is not None or super().advance(step)
 
     def start(self, step: Step, *extra: Any) -> None:
         if step.asks:

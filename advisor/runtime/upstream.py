@@ -37,7 +37,8 @@ def airflow_state(run: Any) -> str:
     return "running" if run.start_time else "queued"
 
 
-def task_state(run: Any, name: str) -> str | None:
+def task_states(run: Any, name: str) -> list[str | None]:
+    """The task's latest state, or one for each copy of a mapped task."""
     with get_client(sync_client=True) as client:
         similar = all_pages(
             client.read_task_runs,
@@ -45,12 +46,14 @@ def task_state(run: Any, name: str) -> str | None:
             task_run_filter=TaskRunFilter.model_validate({"name": {"like_": name}}),
         )
         # Prefect names a task run `<task>-<3 hex>`. A rescheduled wait has one for each check.
-        tries = [each for each in similar if re.fullmatch(re.escape(name) + "(-[0-9a-f]{3})?", each.name)]
-    if tries:
-        return airflow_state(max(tries, key=lambda each: each.state.timestamp))
+        latest = {
+            named[1]: airflow_state(each)
+            for each in sorted(similar, key=lambda each: each.state.timestamp)
+            if (named := re.fullmatch(re.escape(name) + r"(\[\d+\])?(-[0-9a-f]{3})?", each.name))
+        }
     # Task runs reach the server a moment late. After that, one that is missing never started.
     settled = run.end_time and datetime.now(UTC) - run.end_time > timedelta(seconds=30)
-    return "upstream_failed" if settled and not run.state.is_completed() else None
+    return [*latest.values()] or ["upstream_failed" if settled and not run.state.is_completed() else None]
 
 
 def upstream_states(run: Any, tasks: Sequence[str] | None, group: str | None) -> list[str | None]:
@@ -61,7 +64,7 @@ def upstream_states(run: Any, tasks: Sequence[str] | None, group: str | None) ->
         tasks = groups.get(group)
     elif not tasks:
         return [airflow_state(run).replace("skipped", "success")]
-    return [task_state(run, name) for name in tasks] if tasks else [None]
+    return [state for name in tasks for state in task_states(run, name)] if tasks else [None]
 
 
 def states_pass(

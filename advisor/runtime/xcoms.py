@@ -17,6 +17,8 @@ class XComs:
     def pull(self, task_ids: str | Iterable[str] | None = None, key: str = "return_value", default: Any = None) -> Any:
         """One task's value, a list for several, or with no task the latest under that key."""
         if isinstance(task_ids, str):
+            if copies := [name for name in self.values if name.startswith(f"{task_ids}[")]:  # a mapped task
+                return self.pull(sorted(copies, key=lambda name: (len(name), name)), key)
             return self.values.get(task_ids, {}).get(key, default)
         names = list(self.values) if task_ids is None else task_ids
         found = [self.values[name][key] for name in names if key in self.values.get(name, {})]

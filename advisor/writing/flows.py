@@ -184,37 +184,32 @@ class Flow:
         return lines or ["pass"]
 
     def graph(self) -> list[str]:
-        lines = [f"graph = {'ResumableGraph' if self.leaves_process else 'Graph'}()"]
-        for function in self.functions:
-            task = function.call.task
-            arguments = ["graph.xcom" if name == "xcom" else name for name in function.parameters]
-            arguments += [f"ResultOf({key!r})" for key in function.results]
-            settings = dict(function.settings)
-            if after := self.upstream_of(function):
-                settings = {"after": f"[{', '.join(self.plan.naming.functions[key] for key in after)}]", **settings}
-            headers: list[str] = []
-            if not function.placeholder and not any("xcom" in repeat.over.names for repeat in task.repeats):
-                headers = [f"for {repeat.target} in {repeat.over.code}:" for repeat in task.repeats]
-                if headers:
-                    settings |= self.round_settings(function)
-                headers += [f"if {task.only_if.code}:"] if task.only_if else []
-            elif not function.placeholder:
-                looped = {name for repeat in task.repeats for name in repeat.names}
-                arguments = ["None" if name in looped else name for name in arguments]
-            added = called(
-                "graph.add", function.name, *arguments, *(f"{name}={code}" for name, code in settings.items())
-            )
-            lines += ["    " * depth + line for depth, line in enumerate([*headers, added])]
-        return [*lines, "return graph.run()"]
+        steps = (line for function in self.functions for line in self.step(function))
+        return [f"graph = {'ResumableGraph' if self.leaves_process else 'Graph'}()", *steps, "return graph.run()"]
 
-    def round_settings(self, function: TaskFunction) -> dict[str, str]:
-        """Each round of a loop has its own name, and follows only its own round of another task."""
+    def step(self, function: TaskFunction) -> list[str]:
         task = function.call.task
-        looped = [name for repeat in task.repeats if not repeat.mapped for name in repeat.names]
-        settings = {"loop": as_dict({name: name for name in looped})} if looped else {}
-        if (task_id := task.arguments.get("task_id")) and task.task_id is None:
-            settings["name"] = task_id.code
-        return settings
+        arguments = ["graph.xcom" if name == "xcom" else name for name in function.parameters]
+        arguments += [f"ResultOf({key!r})" for key in function.results]
+        settings = dict(function.settings)
+        if after := self.upstream_of(function):
+            settings = {"after": f"[{', '.join(self.plan.naming.functions[key] for key in after)}]", **settings}
+        repeats = () if function.placeholder else task.repeats
+        headers = [f"for {repeat.target} in {repeat.over.code}:" for repeat in repeats if not repeat.mapped]
+        looped = [name for repeat in repeats if not repeat.mapped for name in repeat.names]
+        if looped:  # each round has its own name, and follows only its own round of another task
+            settings["loop"] = as_dict({name: name for name in looped})
+            if (task_id := task.arguments.get("task_id")) and task.task_id is None:
+                settings["name"] = task_id.code
+        if mapped := [repeat for repeat in repeats if repeat.mapped]:
+            bound = [f"{name}={name}" for name in looped]
+            bound += ["xcom=graph.xcom"] * any("xcom" in repeat.over.names for repeat in mapped)
+            clauses = " ".join(f"for {repeat.target} in each_of({repeat.over.code})" for repeat in mapped)
+            each = f"({', '.join(arguments)},)" if arguments else "()"
+            settings["expand"], arguments = f"lambda {', '.join(bound)}: [{each} {clauses}]", []
+        headers += [f"if {task.only_if.code}:"] if task.only_if and not function.placeholder else []
+        added = called("graph.add", function.name, *arguments, *(f"{name}={code}" for name, code in settings.items()))
+        return ["    " * depth + line for depth, line in enumerate([*headers, added])]
 
 
 def parameter_name(key: str) -> str:

@@ -67,8 +67,11 @@ class Plan:
         for value in (*(repeat.over for repeat in task.repeats), *filter(None, [task.only_if])):
             call.adopt(value)
             call.findings += [finding for each in self.around.closure(value.names) for finding in each.findings]
-            if "xcom" in value.names:
-                call.manual("This task is mapped over another task's result. Call it with `.map()` on that result.")
+        mapped = [repeat for repeat in task.repeats if repeat.mapped]
+        if any(repeat in self.tasks[key].repeats for repeat in mapped for key in task.upstream if key in self.tasks):
+            call.manual(
+                "This task follows another in a mapped task group. Make the group a flow, and call it for each item."
+            )
         return call
 
     def plan_sensor(self, sensor: Task, answers: Answers) -> PlannedSensor:
