@@ -5,7 +5,9 @@ from __future__ import annotations
 import ast
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from advisor.model import Dag, Finding, Target, Value
 from advisor.values import UNKNOWN, known
@@ -55,7 +57,7 @@ def schedule_of(dag: Dag, target: Target) -> Schedule:
     if not schedule.ticks:
         return schedule
     schedule = placed_in_time(schedule, dag, catchup=catches_up(dag, target))
-    return replace(schedule, findings=(*schedule.findings, *limits_in_time(dag, target)))
+    return replace(schedule, findings=(*schedule.findings, *limits_in_time(dag, target), *early_tick(schedule, dag)))
 
 
 def ticks_of(given: Value, intervals: bool | None) -> Schedule:
@@ -105,6 +107,34 @@ def placed_in_time(schedule: Schedule, dag: Dag, *, catchup: bool) -> Schedule:
         message = "Prefect needs a named time zone, not an offset. The schedule is in UTC until you set one."
         return replace(schedule, zone="UTC", findings=(Finding("review", message, given.line),))
     return replace(schedule, zone=schedule.zone or given.zone or (f"Etc/GMT{-int(hours):+}" if hours else "UTC"))
+
+
+def early_tick(schedule: Schedule, dag: Dag) -> list[Finding]:
+    """When the clocks go back, Airflow fires the second time that the clock shows a tick, and Prefect the first."""
+    if not schedule.cron or schedule.zone == "UTC" or not (repeated := repeated_hours(schedule.zone)):
+        return []
+    from croniter import croniter
+
+    if repeated.isdisjoint(croniter(schedule.cron).expanded[1]):
+        return []
+    message = (
+        f"This schedule has a tick in the hour that comes twice when the clocks go back in {schedule.zone}. "
+        "On that night Prefect starts the run an hour before Airflow did, with the same dates."
+    )
+    return [Finding("review", message, dag.line)]
+
+
+@cache
+def repeated_hours(zone: str) -> frozenset[int]:
+    """Over one recent year, so that the result does not depend on the day of the conversion."""
+    try:
+        new_year = datetime(2026, 1, 1, 0, 45, tzinfo=ZoneInfo(zone))
+    except (ZoneInfoNotFoundError, ValueError):
+        return frozenset()
+    days = (new_year + timedelta(days=number) for number in range(365))
+    eves = [day for day in days if day.utcoffset() != (day + timedelta(days=1)).utcoffset()]
+    hours = (eve + timedelta(hours=number) for eve in eves for number in range(25))
+    return frozenset(hour.hour for hour in hours if hour.timestamp() < hour.replace(fold=1).timestamp())
 
 
 def catches_up(dag: Dag, target: Target) -> bool:

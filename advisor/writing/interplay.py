@@ -35,7 +35,12 @@ def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
         found.append(
             Finding("info", "The event only wakes a run that is waiting. Something else has to start it.", task.line)
         )
+    if plan.schedule.data_intervals and {"data_interval_start", "data_interval_end"}.intersection(function.parameters):
+        message = "A run that is given a tick as its `logical_date` is a backfill: its data interval starts there."
+        found.append(Finding("info", message, task.line))
     for key in sorted(function.call.pulls & plan.tasks.keys()):
+        if "skips" in plan.function(key).settings and key not in plan.sensors and not plan.target.airflow_before(3):
+            review(f"Airflow 3 lost the result of `{key}` whenever that task skipped another. Here it is passed on.")
         if plan.function(key).placeholder:
             found.append(
                 Finding("info", f"This reads the result of `{key}`, which has to be filled in first.", task.line)

@@ -72,7 +72,7 @@ class Bench(ExitStack):
         exported = export(converted, reading.modules)
         files = {path: text for path, text in exported.items() if path == "create_blocks.py"} | reading.modules
         flows, assessments = {}, []
-        for conversion in converted:
+        for conversion in (each for each in converted if not each.plan.dag.bare):
             listing, dag = conversion.whole_flow(), conversion.plan.dag
             flows[dag.dag_id] = {"file": f"case_{len(flows)}.py", "prefect_yaml": listing.prefect_yaml}
             files[flows[dag.dag_id]["file"]] = listing.code

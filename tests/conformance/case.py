@@ -17,7 +17,7 @@ class Run:
     at: str = NOW  # when it fires: a tick of the DAG's schedule, or the moment of a manual trigger
     dag_id: str = "case"
     manual: bool = False  # a DAG with no schedule is always run by hand
-    logical_date: str | None = None  # given with a manual trigger
+    logical_date: str | None = None  # given with a manual trigger; otherwise Prefect is told it, to backfill
     conf: Mapping = field(default_factory=dict)
     starts: str | None = None  # if later than `at`, as in a backfill
     after_check: int | None = None  # happens once the case's last run has checked this often

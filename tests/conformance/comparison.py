@@ -38,7 +38,8 @@ def _run_differences(airflow, prefect, counted):
 
 def _task_differences(airflow, prefect, counted):
     yield from _unequal("state", airflow["states"], prefect["states"])
-    yield from _unequal("value", _values(airflow), _values(prefect))
+    if airflow["values"] is not None:
+        yield from _unequal("value", _values(airflow), _values(prefect))
     fault = (prefect["error"] or "").partition(":")[0]
     if fault in CODE_FAULTS and not (airflow["error"] or "").startswith(fault):
         yield f"error: {airflow['error']} on Airflow, {prefect['error']} on Prefect"

@@ -55,7 +55,8 @@ class Side:
             self._start()
             raise
         if "broken" in message:
-            raise Broken(f"{message['broken']}\n{self.log_tail()}")
+            traceback = message["broken"]
+            raise Broken(f"{traceback.splitlines()[-1]}\n\n{traceback}\n{self.log_tail()}")
         return message["runs"]
 
     def log_tail(self):

@@ -33,6 +33,7 @@ def template(name, text, **fields):
 
 NEW_YORK, BERLIN, AUTUMN = "America/New_York", "Europe/Berlin", "2024, 10, 20"
 BY_HAND = {"manual": True}
+LATER = {"starts": "2024-03-10T14:17"}
 ONLY_2 = {"versions": ("2",)}
 
 CASES = [
@@ -59,7 +60,7 @@ CASES = [
     case("clocks-go-back", DAILY, "2024-10-27T05:00", BERLIN, start=AUTUMN),
     case("weekend-with-a-clock-change", '"0 6 * * 1-5"', "2024-03-11T10:00", NEW_YORK),
     case("after-an-hour-that-never-was", '"30 2 * * *"', "2024-03-11T06:30", NEW_YORK),
-    case("after-an-hour-that-came-twice", '"30 2 * * *"', "2024-10-28T01:30", BERLIN, start=AUTUMN),
+    case("after-an-hour-that-came-twice", '"30 2 * * *"', "2024-10-28T01:30", BERLIN, start=AUTUMN, status="review"),
     case("hourly-through-a-clock-change", '"0 * * * *"', "2024-03-10T07:00", NEW_YORK, start="2024, 3, 9"),
     case("timedelta-day", "timedelta(days=1)", "2024-03-10T00:00"),
     case("timedelta-hours", "timedelta(hours=6)", "2024-03-10T06:00"),
@@ -79,8 +80,25 @@ CASES = [
         dag_arguments={"catchup": "True"},
     ),
     case("into-an-hour-that-never-was", '"30 2 * * *"', "2024-03-09T07:30", NEW_YORK),
-    case("into-an-hour-that-comes-twice", '"30 2 * * *"', "2024-10-26T00:30", BERLIN, start=AUTUMN),
-    case("manual-on-a-tick", DAILY, "2024-03-10T14:17", run={**BY_HAND, "logical_date": "2024-03-04T06:00"}),
+    case(
+        "into-an-hour-that-comes-twice",
+        '"30 2 * * *"',
+        "2024-10-26T00:30",
+        BERLIN,
+        start=AUTUMN,
+        status="review",
+        differs="comes twice",
+    ),
+    case(
+        "backfill-by-date-on-2", DAILY, "2024-03-05T06:00", run={**LATER, "logical_date": "2024-03-04T06:00"}, **ONLY_2
+    ),
+    case(
+        "backfill-by-date-on-3",
+        DAILY,
+        "2024-03-05T06:00",
+        run={**LATER, "logical_date": "2024-03-05T06:00"},
+        versions=("3",),
+    ),
     case("no-schedule", "None", "2024-03-10T06:17:23"),
     case("no-schedule-given-a-date", "None", "2024-03-10T06:17", run={"logical_date": "2024-03-04T23:30-05:00"}),
     case("manual", DAILY, "2024-03-10T14:17", run=BY_HAND),
@@ -103,7 +121,8 @@ CASES = [
     template(
         "parts", "{{ logical_date.year }}/{{ '%02d' % logical_date.month }}/{{ ds[8:] }} {{ ds.replace('-', '/') }}"
     ),
-    template("run", "{{ dag.dag_id }} {{ task.task_id }} {{ run_id }} {{ dag_run.logical_date }}"),
+    template("run", "{{ dag.dag_id }} {{ task.task_id }} {{ dag_run.logical_date }}"),
+    template("run-id", "{{ run_id }}", status="review"),
     template("neighbours", "{{ prev_ds }} {{ next_ds }} {{ yesterday_ds_nodash }} {{ tomorrow_ds }}", **ONLY_2),
     template("execution-dates", "{{ execution_date }} {{ prev_execution_date }} {{ next_execution_date }}", **ONLY_2),
 ]

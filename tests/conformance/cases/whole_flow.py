@@ -81,6 +81,11 @@ def short_circuit(name, arguments, expect):
     return case(f"short-circuit-{name}", body, expect)
 
 
+READS_THE_BRANCH = """
+choose = BranchPythonOperator(task_id="choose", python_callable=lambda: ["wait", "met"])
+choose >> [sensor("{{ (ti.xcom_pull(task_ids='choose') or ['never'])[-1] }}"), work("met"), work("other")]
+"""
+
 CASES = [
     *in_both_patterns("chain", 'work("first") >> sensor("late", mode=MODE) >> work("last")'),
     *in_both_patterns("chain-fails", 'work("first") >> sensor("never", mode=MODE) >> work("last")', "failed"),
@@ -166,6 +171,8 @@ CASES = [
         """,
         {"join": "success"},
     ),
+    case("branch-result-on-2", READS_THE_BRANCH, versions=("2",)),
+    case("branch-result-on-3", READS_THE_BRANCH, "failed", versions=("3",), status="review", differs="lost the result"),
     short_circuit("open", "python_callable=lambda: [1]", {"tidy": "success"}),
     short_circuit("shut", "python_callable=lambda: False", {"wait": "skipped", "tidy": "skipped"}),
     short_circuit(

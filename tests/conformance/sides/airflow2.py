@@ -82,5 +82,9 @@ def time_out_triggers(session):
     SchedulerJobRunner.check_trigger_timeouts(SchedulerJobRunner.__new__(SchedulerJobRunner), session=session)
 
 
+def loses_choice(_task):
+    return False
+
+
 def return_value(instance, session):
     return XCom.get_value(ti_key=instance.key, key="return_value", session=session)

@@ -11,6 +11,7 @@ from airflow.models.serialized_dag import SerializedDagModel
 from airflow.models.taskreschedule import TaskReschedule
 from airflow.models.trigger import Trigger
 from airflow.models.xcom import XComModel
+from airflow.providers.standard.operators.python import BranchPythonOperator, ShortCircuitOperator
 from airflow.sdk._shared.module_loading import import_string
 from airflow.sdk.api.datamodels._generated import TaskInstance
 from airflow.sdk.execution_time.supervisor import InProcessTestSupervisor, run_task_in_process, set_supervisor_comms
@@ -91,6 +92,10 @@ def as_trigger_failure(error):
 
 def time_out_triggers(session):
     SchedulerJobRunner.check_trigger_timeouts(SchedulerJobRunner.__new__(SchedulerJobRunner), session=session)
+
+
+def loses_choice(task):
+    return isinstance(task, BranchPythonOperator | ShortCircuitOperator)
 
 
 def return_value(instance, session):

@@ -200,9 +200,12 @@ class DagRun:
 
     def _outcome(self, task_id, instances):
         ran = task_id in self.ended
+        values = [release.return_value(instance, self.session) for instance in instances]
+        # Airflow 3 loses the result of a branch or a short circuit that skips something. Prefect keeps it.
+        lost = values == [None] and release.loses_choice(self.dag.get_task(task_id))
         return {
             "states": sorted(str(instance.state) for instance in instances),
-            "values": [release.return_value(instance, self.session) for instance in instances],
+            "values": None if lost else values,
             "checks": self.checks.counts[task_id] if ran else None,
             "seconds": self.ended[task_id] - self.began if ran else None,
             "error": self.errors.get(task_id),

@@ -151,7 +151,7 @@ class FlowRun:
     def finish(self, recorded):
         assert FlowRunContext.get() is None
         began, at = clock.now(), moment(self.run["at"])
-        scheduled = bool(self.deployment.get("schedules")) and not self.run["manual"]
+        scheduled = self.deployment.get("schedules") and not (self.run["manual"] or self.run["logical_date"])
         created = client.create_flow_run(
             self.flow,
             parameters=self._parameters(),
@@ -173,7 +173,7 @@ class FlowRun:
             "state": "success" if state.is_completed() else "failed" if state.is_failed() else state.name,
             "error": None if state.is_completed() else state.message,
             "tasks": {name: self._outcome(name, endings) for name, endings in by_name.items()},
-            "firings": _firings(self.deployment, at) if scheduled else None,
+            "firings": _firings(self.deployment, at),
         }
 
     def _parameters(self):
