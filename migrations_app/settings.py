@@ -85,6 +85,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "migrations_app",
+    "migrations_app.estate",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

@@ -9,7 +9,7 @@ from migrations_app.catalogue.views import sensor_list
 from migrations_app.views import accounts, errors, intake, plans, projects, review, sensors, teams
 
 project_routes = [
-    path("", projects.project, name="project"),
+    path("plans/", projects.project, name="project_plans"),
     path("add/", intake.add_plan, name="add_plan"),
     path("settings/", projects.project_settings, name="project_settings"),
     path("rename/", projects.rename, name="rename_project"),
@@ -80,6 +80,7 @@ urlpatterns = [
     path("projects/<uuid:project_id>/", include(project_routes)),
     path("plans/<uuid:plan_id>/", include(plan_routes)),
     path("sensors/<uuid:sensor_id>/", include(sensor_routes)),
+    path("", include("migrations_app.estate.urls")),
     path("uploads/<uuid:upload_id>/", intake.progress, name="upload"),
     path("uploads/<uuid:upload_id>/restore/", intake.restore_upload, name="restore_upload"),
     path("join/<slug:token>/", teams.join, name="join"),

@@ -75,7 +75,8 @@ def holds_a_slot(sensor: Task) -> bool:
     return not (
         _value(sensor, "mode") == "reschedule"
         or _value(sensor, "deferrable") is True
-        or sensor.base.endswith(("Async", "Operator"))
+        or sensor.base.endswith("Async")
+        or sensor.base.startswith(("HITL", "Approval"))
     )
 
 

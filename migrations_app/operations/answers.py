@@ -120,10 +120,9 @@ def undo(project: Project, batch: UUID, by: User | None) -> Batch:
     }
 
     def earlier(sensor: Sensor) -> Answers:
-        before, after = steps[sensor.pk]
-        return (
-            msgspec.convert(before["answers"], Answers) if after["answers"] == sensor.answers_json else sensor.answers
-        )
+        history = {"typical_wait": sensor.answers.typical_wait}  # it may have come since, and stays
+        before, after = (msgspec.convert(step["answers"] | history, Answers) for step in steps[sensor.pk])
+        return before if after == sensor.answers else sensor.answers
 
     return answer_many(project, Sensor.objects.filter(changes__in=changes), earlier, by)
 

@@ -8,7 +8,7 @@ import msgspec
 from django.db.models import QuerySet
 
 from advisor.writing.export import export
-from migrations_app.models import Project, StoredDag, Upload
+from migrations_app.models import Plan, Project, StoredDag, Upload
 from migrations_app.operations.approvals import approvals_in
 from migrations_app.operations.results import work_on
 
@@ -18,8 +18,7 @@ def export_files(project: Project, dags: QuerySet[StoredDag] | None = None) -> d
     works = work_on(project, dags)
     modules: dict[str, str] = {}
     for plan in dict.fromkeys(work.plan for work in works):
-        stored = Upload.objects.values_list("modules", flat=True).get(plan=plan, version=plan.version)
-        modules |= msgspec.json.decode(stored, type=dict[str, str])
+        modules |= modules_of(plan)
     approvals, frozen, keys = approvals_in(works), {}, set[str]()
     for work in works:
         if work.stored.dag.key in keys:  # a key is distinct only within its plan
@@ -28,6 +27,11 @@ def export_files(project: Project, dags: QuerySet[StoredDag] | None = None) -> d
         if approval := next((approvals[sensor.pk] for sensor in work.sensors if sensor.pk in approvals), None):
             frozen[work.stored.dag.key] = approval.result.flow
     return export([work.conversion for work in works], modules, frozen)
+
+
+def modules_of(plan: Plan) -> dict[str, str]:
+    stored = Upload.objects.values_list("modules", flat=True).get(plan=plan, version=plan.version)
+    return msgspec.json.decode(stored, type=dict[str, str])
 
 
 def zipped(files: Mapping[str, str]) -> bytes:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from advisor.limits import Refused
 from advisor.model import Target
+from migrations_app.estate.models import follow_draft
 from migrations_app.models import Change, Plan, Project, Role
 from migrations_app.operations.approvals import reassess, refill
 from migrations_app.operations.history import differences, made_from
@@ -65,6 +66,7 @@ def save_into(plan: Plan, project: Project, by: User) -> None:
         Plan.objects.filter(pk=plan.pk).update(project=project)
         plan.project = project
         if not draft.plans.exists():
+            follow_draft(draft, project)
             Project.objects.filter(pk=draft.pk).delete()
         reassess(work_on(project, plan.dags.all()), by, "its plan moved")
         _follow_plan(plan, by)

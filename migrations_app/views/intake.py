@@ -25,7 +25,7 @@ from migrations_app.views.errors import status_of
 from migrations_app.views.pages import project_page, seen
 
 form_page = require_http_methods(["GET", "HEAD", "POST"])
-FEW_SENSORS = 12  # with more, a plan opens on its list
+FEW_SENSORS = 12  # with more, an upload opens on the project's inventory
 FIRST_EXAMPLES = ("S3KeySensor", "ExternalTaskSensor", "SqlSensor", "HttpSensor", "FileSensor", "DateTimeSensor")
 
 
@@ -73,6 +73,8 @@ def _landing(request: HttpRequest, upload: Upload) -> str:
         messages.success(request, f"Read again. Sensors: {', '.join(words) or 'none changed'}. Answers were kept.")
     first = list(plan.sensors.order_by("position")[: FEW_SENSORS + 1])
     direct = len(first) == 1 or (plan.version == 1 and 0 < len(first) <= FEW_SENSORS)
+    if len(first) > FEW_SENSORS:
+        return plan.project.get_absolute_url()
     return (first[0] if direct and not upload.errors else plan).get_absolute_url()
 
 

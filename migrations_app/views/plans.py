@@ -99,7 +99,7 @@ def delete(request: HttpRequest, plan_id: UUID) -> HttpResponse:
         return redirect("home")
     projects.set_plan_deleted(plan, True, access.user_of(request))
     messages.success(request, f"{plan} was deleted. You can restore it here for {settings.UNDO_PERIOD.days} days.")
-    return redirect(plan.project)
+    return redirect("project_plans", plan.project_id)
 
 
 @require_POST

@@ -49,6 +49,7 @@ def world(project, plan, sensor, owner, viewer):
         "member_id": viewer.memberships.get().pk,
         "invite_id": project.invites.get().pk,
         "link_id": project.share_links.get().pk,
+        "bulk_id": project.bulk_answers.create(id=sensor.changes.get().batch).pk,
         "part": "python",
         **dict.fromkeys(["token", "uidb36", "key", "provider_id"], "unknown"),
     }

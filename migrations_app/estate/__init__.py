@@ -1,0 +1,1 @@
+"""The pages on which a whole project's migration is run."""

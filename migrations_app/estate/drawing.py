@@ -1,0 +1,100 @@
+"""Lays DAGs out in columns, each after those that it waits for, as coordinates for an SVG."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from advisor.estate.graph import Graph
+
+MOST_DRAWN = 400
+ROW, HEIGHT, TOP, GAP, MARGIN = 26, 20, 34, 64, 12
+LETTER = 6.7  # of the monospaced font that the stylesheet sets
+LONGEST_LABEL = 30
+
+Edge = tuple[str, str]  # upstream, dependant
+
+
+@dataclass
+class Node:
+    dag_id: str
+    kind: str
+    x: int
+    y: int
+    width: int
+    lines: list[str] = field(default_factory=list)  # all of its own, shown while it is pointed at
+
+    @property
+    def label(self) -> str:
+        """Ids in one estate tend to differ at the end as much as at the start."""
+        keep = LONGEST_LABEL // 2
+        return self.dag_id if len(self.dag_id) <= LONGEST_LABEL else f"{self.dag_id[: keep - 1]}…{self.dag_id[-keep:]}"
+
+    @property
+    def path(self) -> str:
+        return "".join(self.lines)
+
+
+class Drawing:
+    def __init__(
+        self, graph: Graph, columns: Sequence[tuple[str, list[str]]], edges: Sequence[Edge], lined: Sequence[Edge]
+    ) -> None:
+        """`lined` are the edges that are drawn all the time."""
+        kinds = dict.fromkeys(graph.missing, "missing") | {dag: "cycle" for cycle in graph.cycles for dag in cycle}
+        dependants = Counter(upstream for upstream, _ in edges)
+        self.nodes: dict[str, Node] = {}
+        self.headings = []
+        x = MARGIN
+        for title, dags in columns:
+            if not dags:
+                continue
+            width = round(max(len(title), min(max(map(len, dags)), LONGEST_LABEL)) * LETTER) + 16
+            heights = {dag: self._beside(graph.upstreams[dag]) for dag in dags}
+            # Those that others wait for stay near the top, where the short columns are.
+            for row, dag in enumerate(
+                sorted(dags, key=lambda dag: (not dependants[dag], heights[dag], -dependants[dag]))
+            ):
+                self.nodes[dag] = Node(dag, kinds.get(dag, ""), x, TOP + row * ROW, width)
+            self.headings.append((title, x))
+            x += width + GAP
+        self.width = x - MARGIN
+        self.height = max(node.y for node in self.nodes.values()) + ROW + MARGIN // 2
+        lines = {edge: self._line(*edge) for edge in edges}
+        for edge, line in lines.items():
+            for dag in edge:
+                self.nodes[dag].lines.append(line)
+        self.path = "".join(lines[edge] for edge in lined)
+
+    def _beside(self, upstreams: list[str]) -> float:
+        return fmean([self.nodes[dag].y for dag in upstreams if dag in self.nodes] or [0])
+
+    def _line(self, upstream: str, dependant: str) -> str:
+        start, end = self.nodes[upstream], self.nodes[dependant]
+        x, y, to_y = start.x + start.width, start.y + HEIGHT // 2, end.y + HEIGHT // 2
+        if start.x == end.x:  # within a cycle
+            bulge = x + min(14 + abs(to_y - y) // 8, GAP - 8)
+            return f"M{x} {y}C{bulge} {y} {bulge} {to_y} {x} {to_y}"
+        # It changes height in the gap before its dependant, and so does not cut across the columns between.
+        return f"M{x} {y}H{end.x - GAP}C{end.x - GAP // 2} {y} {end.x - GAP // 2} {to_y} {end.x} {to_y}"
+
+
+def edges_of(graph: Graph) -> list[Edge]:
+    return [(upstream, dag) for dag, upstreams in graph.upstreams.items() for upstream in upstreams]
+
+
+def whole(graph: Graph) -> Drawing | None:
+    """Of the DAGs that wait or are waited for. None if there are none, or too many to read."""
+    edges = edges_of(graph)
+    linked = {dag for edge in edges for dag in edge}
+    if not 0 < len(linked) <= MOST_DRAWN:
+        return None
+    waves = [(f"Wave {number}", [dag for dag in wave if dag in linked]) for number, wave in enumerate(graph.waves, 1)]
+    return Drawing(graph, [("Not in the upload", graph.missing), *waves], edges, graph.essential())
+
+
+def around(graph: Graph, dag_id: str) -> Drawing:
+    upstreams = graph.upstreams[dag_id][:MOST_DRAWN]
+    dependants = [dag for dag, each in graph.upstreams.items() if dag_id in each and dag not in upstreams][:MOST_DRAWN]
+    edges = [*((dag, dag_id) for dag in upstreams), *((dag_id, dag) for dag in dependants)]
+    columns = [("It waits for", upstreams), ("This DAG", [dag_id]), ("These wait for it", dependants)]
+    return Drawing(graph, columns, edges, edges)
