@@ -121,7 +121,9 @@ def _call_outside(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
         return result
     if (result := library.call(scope, dotted, arguments)) is not MISSING:
         return result
-    if type(code := paths.call(as_code(scope, callee, arguments), dotted, arguments)) is not Code:
+    code = paths.call(scope, as_code(scope, callee, arguments), dotted, arguments)
+    if type(code) is not Code or code.path:
+        scope.run.doubts -= 1
         return code
     name = dotted.rpartition(".")[2]
     if name == "SensorConfig" or dotted == "types.SimpleNamespace":

@@ -182,7 +182,7 @@ class _Carrier:
         return [each for each in statement.names if dotted_name((each.asname or each).name).partition(".")[0] in read]
 
     def _hoist_imports(self, block: Node) -> None:
-        lines = [each for each in block.body if type(each) is cst.SimpleStatementLine] or [block]
+        lines: list[Node] = [each for each in block.body if type(each) is cst.SimpleStatementLine] or [block]
         staying = len(block.body)
         for line in lines:
             for node in line.body:

@@ -142,10 +142,11 @@ def from_python(scope: Scope, value: Any) -> Thing:
     if type(value) in PLAIN:
         return value
     if type(value) is dict:
+        scope.run.step()
         return Map({key: Given(from_python(scope, item)) for key, item in value.items()}, guards=scope.run.guards)
     if type(value) in (list, tuple, set):
         items = sorted(value, key=repr) if type(value) is set else value
-        scope.run.step(len(items) // 100)
+        scope.run.step(1 + len(items) // 20)
         return Seq([from_python(scope, item) for item in items], type(value).__name__, scope.run.guards)
     raise TypeError(type(value))
 

@@ -126,7 +126,7 @@ def binary(scope: Scope, symbol: str, left: Thing, right: Thing) -> Thing:
     if result is MISSING:
         scope.run.doubts += 1
         code = join(_term(left), f" {symbol} ", _term(right), atomic=False)
-        return paths.divide(code, left, right) if symbol == "/" else code
+        return paths.divide(scope, code, left, right) if symbol == "/" else code
     return result
 
 

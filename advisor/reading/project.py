@@ -119,6 +119,25 @@ class Project:
                 return Module(path, "")
         return None
 
+    def by_ending(self, written: str) -> str | None:
+        """The one place in the upload that a path on the Airflow host can mean, going by a folder such as `dags`."""
+        names = posixpath.normpath(written).split("/")
+        for index in (index for index, name in enumerate(names) if name in _ROOTS):
+            homes = self._homes[names[index]] or ([""] if names[index] == "dags" else [])
+            if len(homes) == 1:
+                return posixpath.join(homes[0], *names[index + 1 :]) or "."
+        return None
+
+    @cached_property
+    def _homes(self) -> dict[str, list[str]]:
+        """The outermost folders with each customary name."""
+        found: dict[str, set[str]] = {root: set() for root in _ROOTS}
+        for path in self.texts:
+            folders = path.split("/")[:-1]
+            for root in found.keys() & folders:
+                found[root].add("/".join(folders[: folders.index(root) + 1]))
+        return {root: sorted(homes) for root, homes in found.items()}
+
     def submodule(self, package: Module, name: str) -> Module | None:
         if package.path in self.texts and not package.path.endswith("__init__.py"):
             return None

@@ -74,6 +74,13 @@ class DagRecorder:
         self.arguments = {name: describer.describe(given) for name, given in (dates | own).items()}
         tasks = tuple(self._task(task) for task in self.tasks)
         findings = list(dag.findings)
+        for folder in () if dag.bare else self.run.folders_listed:
+            message = f"The DAG file lists {folder}. Only the files there that are in the upload were counted."
+            findings.append(source.finding("review", message, dag.site.node))
+        if self.run.files_read and not dag.bare:
+            listed = ", ".join(list(self.run.files_read)[:5])
+            message = f"The DAG file reads {listed}. The flow holds what was read, and will not follow later changes."
+            findings.append(source.finding("info", message, dag.site.node))
         if any(type(guard) is v.Loop for guard in dag.guards):
             message = "This DAG is made in a loop over values that are not in the upload. One flow stands for them all."
             findings.append(source.finding("review", message, dag.site.node))

@@ -91,6 +91,8 @@ class Run:
     functions: dict[Node, Function] = field(default_factory=dict)
     decorated: dict[Node, Thing] = field(default_factory=dict)  # by decorator
     entered: set[Node] = field(default_factory=set)
+    files_read: dict[str, None] = field(default_factory=dict)  # by the DAG, as it is parsed
+    folders_listed: dict[str, None] = field(default_factory=dict)
     environment_changes: list[Site] = field(default_factory=list)
     absent: dict[Thing, TaskDraft] = field(default_factory=dict)  # for names that are used as tasks and never defined
     steps: int = 0

@@ -34,7 +34,7 @@ def is_claimed(task):
 
 def differences(dag, real, tally):
     claimed = {task.key: task for task in dag.tasks if is_claimed(task)}
-    complete = len(claimed) == len(dag.tasks) and not dag.findings
+    complete = len(claimed) == len(dag.tasks) and all(finding.level == "info" for finding in dag.findings)
     known_ids = {task.task_id for task in claimed.values()}
     if complete and (absent := real.keys() - known_ids):
         yield f"lacks {sorted(absent)}"

@@ -50,7 +50,7 @@ def test_a_function_comes_with_what_it_needs_and_its_comments():
         ("SEEN = []\ndef f():\n    return SEEN\nSEEN.append(1)", [1]),
         ("N = 1\ndef f():\n    global N\n    N += 1\n    return N", 2),
         (
-            "def make():\n    n = 1\n    def f():\n        nonlocal n\n        n += 1\n        return n\n    return f\nf = make()",
+            "def m(n):\n    def f():\n        nonlocal n\n        n += 1\n        return n\n    return f\nf = m(1)",
             2,
         ),
         ("def f(n=3):\n    return n and g(n - 1)\ndef g(n):\n    return f(n) + 1", 3),
@@ -135,3 +135,9 @@ def test_what_a_definition_cannot_have_is_left_to_a_person(setup):
 def test_a_path_from_the_dag_file_and_a_changed_environment_are_flagged():
     assert levels(*argument("", "os.path.dirname(__file__)")) == {"review"}
     assert levels(*argument("os.environ['A'] = 'b'", "os.getenv('A')")) == {"review"}
+
+
+def test_imports_that_a_function_does_not_use_are_dropped():
+    dag, _ = argument("def f():\n    import csv\n    from math import pi, e as base\n    return base", "f")
+
+    assert definitions(dag) == "def f():\n    from math import e as base\n    return base"

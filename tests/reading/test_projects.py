@@ -164,3 +164,46 @@ FileSensor(task_id="w", filepath=PATH, timeout=eval("open(MARKS + '/evaluated', 
     assert [path.name for path in marks.iterdir()] == ["kept"]
     assert "noisy" not in sys.modules
     assert "LEFT_BEHIND" not in os.environ
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        "with open(Path(__file__).parent / 'feeds' / 'a.yaml') as file:\n    feeds = [yaml.safe_load(file)]",
+        "feeds = [json.load(open('/opt/airflow/dags/feeds/b.json'))]",
+        "feeds = [json.load(open(os.path.dirname(__file__) + '/feeds/b.json'))]",
+        "feeds = [yaml.safe_load(each.read_text()) for each in (Path(__file__).parent / 'feeds').glob('*.yaml')]",
+        "feeds = [json.load(open(each)) for each in glob.glob(os.environ['HOME'] + '/dags/feeds/*.json')]",
+        "top = '/x/dags/feeds'\nfeeds = [json.load(open(f'{top}/{each}')) for each in os.listdir(top) if 'j' in each]",
+    ],
+)
+def test_settings_in_the_upload_are_read(load):
+    source = f"import yaml\n{load}\nwith DAG('d'):\n    [FileSensor(**feed) for feed in feeds]"
+    settings = {"dags/feeds/a.yaml": "task_id: w\ntimeout: 5", "dags/feeds/b.json": '{"task_id": "w", "timeout": 5}'}
+    (dag,) = read_files({"dags/main.py": source, **settings}).dags
+
+    assert [(task.task_id, task.arguments["timeout"].data, task.findings) for task in dag.tasks] == [("w", 5, ())]
+    assert [finding.level for finding in dag.findings] == (["review", "info"] if " for each in " in load else ["info"])
+
+
+def test_a_file_that_the_upload_lacks_is_flagged():
+    assert levels(*argument("", "json.load(open('/etc/feeds.json'))['path']")) == {"review"}
+
+
+def test_settings_that_expand_hugely_are_refused():
+    bomb = "a0: &a0 [1, 1]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+    source = "import yaml\nDAG('d', **yaml.safe_load(open('dags/bomb.yaml')))"
+
+    assert "more than" in read_files({"dags/main.py": source, "dags/bomb.yaml": bomb}).errors[0].message
+
+
+def test_a_masked_secret_is_joined_but_not_looked_into():
+    assert argument("KEY = '__secret_key__'", "f'Bearer {KEY}'")[1].data == "Bearer __secret_key__"
+    for expression in ("KEY.upper()", "KEY[:3]", "len(KEY)", "KEY == 'a'", "'s' in KEY"):
+        assert argument("KEY = '__secret_key__'", expression)[1].kind == "code"
+
+
+def test_a_bash_sensors_script_is_no_template():
+    assert (
+        only_sensor("BashSensor(task_id='w', bash_command='/opt/ready.sh')").arguments["bash_command"].rendered is None
+    )

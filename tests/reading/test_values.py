@@ -42,7 +42,8 @@ KNOWN = [
         "C('x').p",
     ),
     (
-        "from dataclasses import dataclass, field\n@dataclass\nclass C:\n    a: int\n    b: list = field(default_factory=list)",
+        "from dataclasses import dataclass, field\n"
+        "@dataclass\nclass C:\n    a: int\n    b: list = field(default_factory=list)",
         "[C(1).a, C(2).b]",
     ),
     ("import enum\nclass E(enum.Enum):\n    A = 'a'\n    B = 'b'", "[e.value for e in E if e != E.A] + [E('a').name]"),
