@@ -14,8 +14,8 @@ def aws_client(call: Call, service: str, *options: str) -> str:
     else:
         block = call.block("aws", "aws_conn_id", "aws_default")
     config = [f"config=aws_config({call.code('botocore_config')})"] if call.value("botocore_config") else []
-    region = call.keywords("region_name") or call.keywords(region_name="region")  # its older name
-    return called("aws_client", block, repr(service), *region, *call.keywords("verify"), *config, *options)
+    region = call.keywords(region_name="region") + call.keywords("region_name")  # the first is its older name
+    return called("aws_client", block, repr(service), *region[-1:], *call.keywords("verify"), *config, *options)
 
 
 def gcs_client(call: Call, conn_argument: str = "google_cloud_conn_id") -> str:
