@@ -8,6 +8,7 @@ from advisor.reading.intake_kinds import is_python
 from advisor.secrets_finding import Finder, Found
 from advisor.secrets_names import MARKER, words
 
+_MOST_ROUNDS = 3
 _MOST_TRACED = 100  # each costs one more pass over the upload
 
 
@@ -26,6 +27,13 @@ def mask(files: Sequence[SourceFile]) -> tuple[tuple[SourceFile, ...], tuple[Fin
     for file, secrets in zip(files, found, strict=True):
         finder = Finder(file.text, is_python(file.path))
         text, lines = _replace(finder, [*secrets, *_repeats(finder, traced)], markers)
+        # Where quotes are broken, a secret can hide another until it is gone.
+        for _ in range(_MOST_ROUNDS if lines else 0):
+            finder = Finder(text, finder.is_python)
+            if not (uncovered := list(finder.secrets())):
+                break
+            text, more = _replace(finder, uncovered, markers)
+            lines = more | lines
         masked.append(SourceFile(file.path, text, file.saved_as))
         findings += (
             Finding("info", f"Masked a secret as {marker}. Its value is not kept.", line, file.path)

@@ -5,7 +5,7 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from advisor.model import READING_FORMAT, Dag, Definition, Reading, SourceFile, Value
@@ -186,6 +186,8 @@ FRAGMENTS = [
 
 @settings(derandomize=True, deadline=None, max_examples=500)
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=16).map("".join))
+@example('f(token="{Bearer ==\n"api_key": ":abc")')
+@example("x=f'password='curl -u a:#Bearer Bearer \\\"api_key\": \"'")
 def test_masking_keeps_lines_and_syntax_and_is_idempotent(source):
     result = masked(source)
     assert result.count("\n") == source.count("\n")
