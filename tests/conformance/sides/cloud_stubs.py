@@ -7,9 +7,11 @@ import importlib
 import io
 import json
 import re
+import sys
 from contextlib import asynccontextmanager
 from datetime import datetime
 from types import SimpleNamespace
+from unittest import mock
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 # Calls that only one side makes, for Airflow's links and logs.
@@ -113,13 +115,22 @@ class Stubs:
             self.patch(f"{module}.{name}.get_transport_class", lambda label=None, rest=rest: rest)
 
     def workflows(self):
-        """Airflow's release of this client has no REST form, so the next release's stands in."""
-        self.google("workflows.executions_v1.ExecutionsClient")
-        if self.side == "airflow":
-            from google.cloud.workflows.executions_v1 import Execution, ExecutionsClient
+        """This client has no REST form, so only the name that it asks for is compared."""
 
-            self.patch("airflow.providers.google.cloud.hooks.workflows.ExecutionsClient", ExecutionsClient)
-            self.patch("airflow.providers.google.cloud.sensors.workflows.Execution", Execution)
+        def get_execution(client, request, **_):
+            from google.cloud.workflows.executions_v1beta import Execution
+
+            _, content = self.http("GET", f"https://workflowexecutions.googleapis.com/v1/{request['name']}", {}, None)
+            return Execution.from_json(content, ignore_unknown_fields=True)
+
+        self.web()
+        if self.side == "airflow":
+            self.patch("google.cloud.workflows.executions_v1beta.ExecutionsClient.get_execution", get_execution)
+
+    def dataflow(self):
+        """The hook imports Apache Beam, which only starts jobs."""
+        self.web()
+        sys.modules.setdefault("airflow.providers.apache.beam.hooks.beam", mock.Mock(__file__=None))
 
     def azure(self):
         from azure.core.credentials import AccessTokenInfo

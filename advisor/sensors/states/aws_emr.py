@@ -1,0 +1,41 @@
+"""EMR on EC2, on EKS and serverless."""
+
+from advisor.sensors.states.row import Deferred, Given, InnerLoop, Row
+from advisor.sensors.states.services import aws
+
+ROWS = (
+    Row("EmrStepSensor", "EMR step", aws("emr"),
+        "describe_step(ClusterId=$job_flow_id, StepId=$step_id)", "Step.Status.State",
+        done=Given("target_states", "COMPLETED"), failed=Given("failed_states", "CANCELLED FAILED INTERRUPTED"),
+        reason="Step.Status.FailureDetails", templated="job_flow_id step_id target_states failed_states",
+        defaults={"max_attempts": 60}, deferred=Deferred(attempts="max_attempts", own_states=True),
+        example='job_flow_id="j-2AXXXXXXGAPLF"; step_id="s-3LZC0QUT43AM"'),
+    Row("EmrJobFlowSensor", "EMR cluster", aws("emr"),
+        "describe_cluster(ClusterId=$job_flow_id)", "Cluster.Status.State",
+        done=Given("target_states", "TERMINATED"), failed=Given("failed_states", "TERMINATED_WITH_ERRORS"),
+        reason="Cluster.Status.StateChangeReason", templated="job_flow_id target_states failed_states",
+        defaults={"max_attempts": 60}, deferred=Deferred(attempts="max_attempts", own_states=True),
+        example='job_flow_id="j-2AXXXXXXGAPLF"'),
+    Row("EmrNotebookExecutionSensor", "EMR notebook", aws("emr"),
+        "describe_notebook_execution(NotebookExecutionId=$notebook_execution_id)", "NotebookExecution.Status",
+        done=Given("target_states", "FINISHED"), failed=Given("failed_states", "FAILED"),
+        reason="NotebookExecution.LastStateChangeReason",
+        example='notebook_execution_id="ex-IZWZZVR9DKQ9"'),
+    Row("EmrServerlessJobSensor", "EMR Serverless job", aws("emr-serverless"),
+        "get_job_run(applicationId=$application_id, jobRunId=$job_run_id)", "jobRun.state",
+        done=Given("target_states", "SUCCESS"), failed="FAILED CANCELLING CANCELLED", failure_wins=True,
+        reason="jobRun.stateDetails", deferred=Deferred(timeout=True),
+        example='application_id="00f1abcdexample"; job_run_id="00f2abcdexample"'),
+    Row("EmrServerlessApplicationSensor", "EMR Serverless application", aws("emr-serverless"),
+        "get_application(applicationId=$application_id)", "application.state",
+        done=Given("target_states", "CREATED STARTED"), failed="STOPPED TERMINATED", failure_wins=True,
+        reason="application.stateDetails",
+        example='application_id="00f1abcdexample"'),
+    Row("EmrContainerSensor", "EMR on EKS job", aws("emr-containers"),
+        "describe_job_run(virtualClusterId=$virtual_cluster_id, id=$job_id)", "jobRun.state",
+        done="COMPLETED", failed="FAILED CANCELLED CANCEL_PENDING", reason="jobRun.stateDetails",
+        defaults={"poll_interval": 10, "max_retries": None}, inner_loop=InnerLoop("poll_interval", "max_retries", None),
+        deferred=Deferred(attempts="max_retries", every="poll_interval", changes={"failed": "FAILED CANCELLED"}),
+        differs="Airflow waited through most errors from AWS, a refused credential included. Here they fail the check.",
+        example='virtual_cluster_id="vc1abcdexample"; job_id="0000000313abcdexample"'),
+)  # fmt: skip

@@ -1,0 +1,60 @@
+"""The AWS sensors that wait for a state, each as it is by default."""
+
+from tests.conformance.state_replies import late_failed_never
+
+CASES = late_failed_never("""
+    AthenaSpark RUNNING COMPLETED FAILED
+    Batch RUNNABLE SUCCEEDED FAILED
+    BatchComputeEnvironment CREATING VALID INVALID
+    BatchJobQueue UPDATING VALID INVALID
+    BedrockBatchInference Validating Scheduled Expired
+    BedrockCustomizeModelCompleted InProgress Completed Stopping
+    BedrockIngestionJob IN_PROGRESS COMPLETE FAILED
+    BedrockKnowledgeBaseActive CREATING ACTIVE FAILED
+    BedrockProvisionModelThroughputCompleted Creating InService Failed
+    CloudFormationCreateStack NONEXISTENT CREATE_COMPLETE ROLLBACK_COMPLETE
+    CloudFormationDeleteStack DELETE_IN_PROGRESS NONEXISTENT DELETE_FAILED
+    ComprehendCreateDocumentClassifierCompleted TRAINING TRAINED_WITH_WARNING IN_ERROR
+    ComprehendStartPiiEntitiesDetectionJobCompleted IN_PROGRESS COMPLETED STOPPED
+    DmsTaskBase starting running failed
+    DmsTaskCompleted running stopped ready
+    EC2InstanceState pending running -
+    EcsClusterState PROVISIONING ACTIVE INACTIVE
+    EcsTaskDefinitionState INACTIVE ACTIVE UNHEARD_OF
+    EcsTaskState PENDING RUNNING STOPPED
+    EksClusterState CREATING ACTIVE FAILED
+    EksFargateProfileState CREATING ACTIVE CREATE_FAILED
+    EksNodegroupState DEGRADED ACTIVE CREATE_FAILED
+    EmrJobFlow RUNNING TERMINATED TERMINATED_WITH_ERRORS
+    EmrNotebookExecution RUNNING FINISHED FAILED
+    EmrServerlessApplication STARTING STARTED STOPPED
+    EmrServerlessJob RUNNING SUCCESS CANCELLING
+    EmrStep PENDING COMPLETED INTERRUPTED
+    GlacierJobOperation InProgress Succeeded Failed
+    GlueCrawler RUNNING READY -
+    GlueDataQualityRuleRecommendationRun RUNNING SUCCEEDED TIMEOUT
+    GlueDataQualityRuleSetEvaluationRun RUNNING SUCCEEDED STOPPING
+    GlueJob RUNNING SUCCEEDED TIMEOUT
+    KinesisAnalyticsV2StartApplicationCompleted STARTING RUNNING READY
+    KinesisAnalyticsV2StopApplicationCompleted RUNNING READY ROLLED_BACK
+    LambdaFunctionState Pending Active Failed
+    MwaaDagRun running success failed
+    MwaaServerlessWorkflowRun RUNNING SUCCESS TIMEOUT
+    MwaaTask up_for_retry success failed
+    OpenSearchServerlessCollectionActive CREATING ACTIVE DELETING
+    QuickSight RUNNING COMPLETED CANCELLED
+    RdsDb creating available -
+    RdsExportTaskExistence UNHEARD_OF IN_PROGRESS FAILED
+    RdsSnapshotExistence creating available -
+    RedshiftCluster resuming available -
+    SageMakerAutoML InProgress Completed Failed
+    SageMakerEndpoint Creating InService Failed
+    SageMakerPipeline Executing Succeeded Failed
+    SageMakerProcessing InProgress Completed Stopped
+    SageMakerTraining InProgress Completed Stopped
+    SageMakerTransform InProgress Stopped Failed
+    SageMakerTuning InProgress Completed Failed
+    SageMakerUnifiedStudioNotebook QUEUED SUCCEEDED STOPPED
+    SsmRunCommandCompleted InProgress Success Failed
+    StepFunctionExecution RUNNING SUCCEEDED ABORTED
+""")
