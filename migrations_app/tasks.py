@@ -23,6 +23,7 @@ from migrations_app.operations.writes import editing, storable
 logger = logging.getLogger(__name__)
 State = Upload.State
 DIFFS_A_MINUTE = 100
+PROJECTS_A_MINUTE = 3
 NAMED_ERRORS = 20
 
 
@@ -105,6 +106,10 @@ def catch_up() -> None:
     # Soon after the change, so that a diff shows what the engine of that day wrote.
     pending = Change.objects.filter(diff=None, sensor__plan__reading_format=READING_FORMAT)
     history.write_diffs(pending.select_related("sensor__plan").order_by("-at")[:DIFFS_A_MINUTE])
+    # After an upgrade, so that a project's first visitor seldom has to wait for it.
+    stale = Project.objects.filter(pk__in=uploads.stale_plans().values("project"), expires_at=None, deleted_at=None)
+    for project in stale.order_by("-updated_at")[:PROJECTS_A_MINUTE]:
+        uploads.bring_up_to_date(project)
 
 
 @db_periodic_task(crontab(minute="17"))  # type: ignore[untyped-decorator]

@@ -70,6 +70,8 @@ def reassess(works: Sequence[DagWork], by: User | None, why: str, edited: Collec
                 sensor.stage = Stage.IN_REVIEW
                 sensor.version += 1
                 withdrawn.append(sensor)
+        if len(works) > 1:
+            work.release()
     update_rows(refilled, ASSESSED)
     update_rows(list(approvals.values()), ["json"])
     update_rows(withdrawn, ["stage", "version"])
@@ -81,6 +83,8 @@ def reassess(works: Sequence[DagWork], by: User | None, why: str, edited: Collec
 
 def refill(works: Sequence[DagWork]) -> None:
     """Follows a change of engine. An approved sensor keeps its columns, as it keeps its code."""
-    approved = approvals_in(works)
-    rows = ((work, sensor) for work in works for sensor in work.sensors if sensor.pk not in approved)
-    update_rows([sensor for work, sensor in rows if fill_columns(sensor, work.assess(sensor))], ASSESSED)
+    approved, refilled = approvals_in(works), list[Sensor]()
+    for work in works:
+        refilled += (row for row in work.sensors if row.pk not in approved and fill_columns(row, work.assess(row)))
+        work.release()
+    update_rows(refilled, ASSESSED)

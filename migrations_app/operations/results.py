@@ -97,6 +97,10 @@ class DagWork:
     def flow(self) -> Listing:
         return self.conversion.whole_flow()
 
+    def release(self) -> None:
+        """Thousands of conversions held at once cost 100 MB, and the collector's time."""
+        vars(self).pop("conversion", None)
+
     def result(self, sensor: Sensor) -> Result:
         """What today's engine writes."""
         return Result(self.assess(sensor), self.conversion.snippet(self.task(sensor).key), self.flow)

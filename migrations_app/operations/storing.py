@@ -1,5 +1,6 @@
 """Lays a reading over a plan's rows. Whatever people entered stays with its sensor."""
 
+import logging
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
@@ -9,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from advisor.convert import Conversion, flow_names, settle
-from advisor.model import READING_FORMAT, Answers, Assessment, Dag, Reading, Target, Task
+from advisor.model import READING_FORMAT, Answers, Assessment, Dag, ReadError, Reading, Target, Task
 from advisor.reading import intake
 from migrations_app.models import Approval, Change, EarlierDag, Plan, Project, Sensor, Source, StoredDag, Upload
 from migrations_app.operations import fingerprints
@@ -19,6 +20,8 @@ from migrations_app.operations.naming import name_flows
 from migrations_app.operations.results import ASSESSED, OtherDags, dags_of, engine_version, fill_columns, work_on
 from migrations_app.operations.writes import insert_rows, storable, update_rows
 
+logger = logging.getLogger(__name__)
+NOT_ASSESSED = "This DAG was left out, because converting it met a fault in Sensor Advisor. The server's log has it."
 READ = ("stored_dag", "index", "position", "digest", "since", "dag_id", "task_id", "class_name", "file", "line")
 SUMMARIES = {
     Sensor.Since.NEW: "It is in the source again.",
@@ -50,16 +53,23 @@ class Prepared:
     def __init__(self, plan: Plan, sent: intake.Upload, reading: Reading) -> None:
         self.plan, self.reading = plan, reading
         self.others = OtherDags(plan, reading.dags)
-        self.dags = []
-        named = fingerprints.files_named(msgspec.json.encode([reading.errors, reading.findings, reading.airflow]))
+        self.dags, self.errors = [], list(reading.errors)
         rows = {sensor.key: sensor for sensor in Sensor.objects.filter(plan=plan.pk).only("key", "answers_json")}
+        target, named = settle(plan.project.target, reading.airflow), set()
         for dag in reading.dags:
             json = msgspec.json.encode(dag)
             sensors = zip(dag.sensors, fingerprints.sensor_digests(dag), strict=True)
             keyed = [(storable(dag.sensor_key(task)), task, digest) for task, digest in sensors]
-            self.dags.append(read := _ReadDag(dag, json, fingerprints.digest(json), keyed))
-            read.assess(rows, settle(plan.project.target, reading.airflow), self.others)
-            named |= fingerprints.files_named(json)
+            read = _ReadDag(dag, json, fingerprints.digest(json), keyed)
+            try:
+                read.assess(rows, target, self.others)
+            except Exception:  # a fault of the engine's, which must not cost the other DAGs
+                logger.exception("A DAG could not be assessed")
+                self.errors.append(ReadError(dag.file, NOT_ASSESSED, dag.line))
+            else:
+                self.dags.append(read)
+                named |= fingerprints.files_named(json)
+        named |= fingerprints.files_named(msgspec.json.encode([self.errors, reading.findings, reading.airflow]))
         self.texts = {file.path: file.text for file in (*sent.files, *reading.repaired) if file.path in named}
 
     def store(self, upload: Upload, *, same_source: bool = False) -> None:
@@ -84,7 +94,7 @@ class Prepared:
             plan.sources.all().delete()
         insert_rows([Source(plan=plan, path=storable(path), text=storable(text)) for path, text in self.texts.items()])
 
-        upload.errors_json = msgspec.json.encode(reading.errors)
+        upload.errors_json = msgspec.json.encode(self.errors)
         upload.findings_json = msgspec.json.encode(reading.findings)
         upload.modules = msgspec.json.encode(reading.modules)
         if not same_source:

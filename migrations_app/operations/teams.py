@@ -16,7 +16,7 @@ from migrations_app.operations.writes import editing
 
 
 def first_account_path() -> str | None:
-    if User.objects.exists():
+    if User.objects.filter(is_staff=True).exists():
         return None
     return reverse("join", args=[Invite(expires_at=timezone.now() + settings.INVITE_LIFETIME).issue()])
 

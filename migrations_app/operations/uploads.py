@@ -7,7 +7,7 @@ import msgspec
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from advisor import limits
 from advisor.limits import Refused
@@ -65,11 +65,12 @@ def upload_again(plan: Plan, sent: intake.Upload, by: User | None, seen: int | N
 
 
 def prepare(plan: Plan, sent: intake.Upload, reading: Reading) -> Prepared:
+    prepared = Prepared(plan, sent, reading)
     # A repository that has been migrated bit by bit ends with DAGs and no sensor.
-    emptied = plan.version and reading.dags and not reading.errors
-    if not emptied and not any(reading.sensors()):
-        raise NothingToConvert(reading.errors)
-    return Prepared(plan, sent, reading)
+    emptied = plan.version and prepared.dags and not prepared.errors
+    if not emptied and not any(read.sensors for read in prepared.dags):
+        raise NothingToConvert(tuple(prepared.errors))
+    return prepared
 
 
 def store(upload: Upload, prepared: Prepared) -> None:
@@ -111,11 +112,16 @@ def with_files(old: intake.Upload, added: intake.Upload) -> intake.Upload:
     )
 
 
+def stale_plans() -> QuerySet[Plan]:
+    return Plan.objects.filter(version__gt=0).exclude(reading_format=READING_FORMAT, engine=engine_version())
+
+
 def bring_up_to_date(project: Project) -> bool:
     """Follows an upgrade of the engine, and says whether there was one. Otherwise it costs one query."""
-    stale = project.plans.filter(version__gt=0).exclude(reading_format=READING_FORMAT, engine=engine_version())
+    stale = stale_plans().filter(project=project)
     plans = list(stale)
     for plan in plans:
+        plan.project = project
         if plan.reading_format != READING_FORMAT and (upload := plan.upload):
             sent = sent_in(upload)
             prepared = Prepared(plan, sent, pool.read(sent))

@@ -49,6 +49,10 @@ def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
 
 def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:
     connection = connections[DEFAULT_DB_ALIAS]
-    values = [[field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields] for row in rows]
+    columns = []
+    for field in fields:
+        values = [getattr(row, field.attname) for row in rows]
+        plain = isinstance(field, models.CharField | models.TextField | models.IntegerField | models.FloatField)
+        columns.append(values if plain else [field.get_db_prep_save(value, connection) for value in values])
     with connection.cursor() as cursor:
-        cursor.executemany(sql, values)
+        cursor.executemany(sql, list(zip(*columns, strict=True)))

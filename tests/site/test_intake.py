@@ -10,6 +10,7 @@ from django.test import Client
 from django.urls import reverse
 
 from advisor import limits
+from advisor.convert import Conversion
 from advisor.sensors import families
 from migrations_app.models import Plan, Project, Sensor
 from migrations_app.operations import uploads
@@ -68,6 +69,16 @@ def test_one_unreadable_file_does_not_stop_the_rest(client):
     page = upload(client, orders_py=ORDERS.encode(), report_py=REPORT.encode(), noise_py=b"\xff\0")
     assert "3 sensors" in page.text
     assert "1 file could not be read" in page.text and "noise.py" in page.text
+
+
+def test_a_fault_in_converting_one_dag_does_not_stop_the_rest(client, monkeypatch):
+    def faulty(dag, *arguments):
+        return {"orders": Conversion}[dag.dag_id](dag, *arguments)
+
+    monkeypatch.setattr("migrations_app.operations.storing.Conversion", faulty)
+    upload(client, orders_py=ORDERS.encode(), report_py=REPORT.encode())
+    plan = Plan.objects.get()
+    assert (plan.sensors.count(), [error.file for error in plan.upload.errors]) == (2, ["report.py"])
 
 
 def test_a_zip_resolves_imports_and_shows_where_a_sensor_was_called_from(client):

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from migrations_app.operations import teams
 from tests.site.browsing import accessibility_faults, choose, code_on, fill_account, paste, sign_in
 from tests.site.samples import BARE, ORDERS, repository, unzipped
+from tests.site.served import wait_for
 
 
 def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
@@ -81,10 +82,18 @@ def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
     page.route("**/answer/", lambda route: held.append(route), times=1)
     for control in ("#human-yes", "#freed-yes", "#human-no"):
         page.locator(control).click()
-    held[0].continue_()
+    wait_for(lambda: page.evaluate("true") and held)[0].continue_()  # a call lets Playwright deliver the request
     expect(page.locator("#pattern")).to_contain_text("Reschedule")
     page.reload()
     expect(page.locator("#pattern")).to_contain_text("Reschedule")
+
+
+def test_going_back_finds_the_paste_in_its_box(open_browser):
+    page = open_browser()
+    paste(page, BARE)
+    expect(page.locator("#pattern")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Airflow source")).to_have_value(BARE)
 
 
 def test_the_guide_works_by_keyboard(open_browser):
