@@ -13,12 +13,16 @@ from advisor.runtime.dates import as_moment
 from advisor.runtime.polling import Pace
 
 
-def as_first_seen(moment: str | datetime) -> pendulum.DateTime:
-    """The moment that this task's first check gave. The server keeps it through a reschedule."""
-    key = str(uuid.uuid5(uuid.NAMESPACE_OID, f"moment {task_run.task_name}"))
+def as_first_written(name: str, text: str) -> str:
+    """The text that this task's first check gave. The server keeps it through a reschedule."""
+    key = str(uuid.uuid5(uuid.NAMESPACE_OID, f"{name} of {task_run.task_name}"))
     if (noted := read_flow_run_input(key)) is None:
-        create_flow_run_input(key, noted := as_moment(moment).isoformat())
-    return as_moment(noted)
+        create_flow_run_input(key, noted := text)
+    return str(noted)
+
+
+def as_first_seen(moment: str | datetime) -> pendulum.DateTime:
+    return as_moment(as_first_written("moment", as_moment(moment).isoformat()))
 
 
 def until_due(due: Callable[[], str | datetime], *, timeout: timedelta = timedelta.max) -> Pace:

@@ -3,6 +3,7 @@
 import io
 import posixpath
 import stat
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
@@ -37,11 +38,9 @@ def trust_ssh_host(client: paramiko.SSHClient, saved: Connection) -> None:
         client.set_missing_host_key_policy(paramiko.AutoAddPolicy())
 
 
-def ssh_connect(conn_id: str) -> paramiko.SSHClient:
-    saved, client = load_connection(conn_id), paramiko.SSHClient()
+def ssh_sign_in(client: paramiko.SSHClient, saved: Connection) -> None:
     extras = saved.extra_dejson
     key = extras.get("private_key")
-    trust_ssh_host(client, saved)
     client.connect(
         saved.host or "",
         saved.port or 22,
@@ -54,7 +53,21 @@ def ssh_connect(conn_id: str) -> paramiko.SSHClient:
         timeout=int(extras.get("conn_timeout", 60)),
         banner_timeout=30,
     )
-    return client
+
+
+def ssh_connect(conn_id: str, attempts: int = 3) -> paramiko.SSHClient:
+    """Busy servers drop connections, so it tries three times, as Airflow does."""
+    saved, client = load_connection(conn_id), paramiko.SSHClient()
+    trust_ssh_host(client, saved)
+    while True:
+        try:
+            ssh_sign_in(client, saved)
+            return client
+        except (paramiko.SSHException, OSError, EOFError):
+            client.close()
+            if not (attempts := attempts - 1):
+                raise
+            time.sleep(4)
 
 
 @contextmanager

@@ -4,7 +4,6 @@ import re
 
 from advisor.sensors.call import Call, called
 from advisor.sensors.family import Check, Family
-from advisor.sensors.moments import is_relative, reloaded_for_each_check
 
 NEEDS_AIRFLOW = re.compile(r"\$\{?AIRFLOW_|\bairflow +(dags|tasks|variables|connections|db|jobs|\w+_state)\b")
 
@@ -14,13 +13,9 @@ def check(call: Call) -> Check:
     if NEEDS_AIRFLOW.search(command):
         call.review("The command uses Airflow's own variables or command line, which a Prefect worker does not have.")
     call.info("The command runs on the worker, which needs the programs and mounts that Airflow's workers had.")
-    state: tuple[str, ...] = ()
-    if is_relative(call, "bash_command") and not reloaded_for_each_check(call):
-        variable = call.local("command")
-        state, command = (f"{variable} = {command}",), variable
     ran = called("bash", command, *call.keywords("env", "output_encoding"))
     test = called("command_passes", ran, *call.keywords("retry_exit_code"))
-    return Check(test, repr("The command does not pass yet"), state=state)
+    return Check(test, repr("The command does not pass yet"))
 
 
 BASH = Family(

@@ -14,7 +14,7 @@ def check(call: Call) -> Check:
 
 def event(call: Call) -> EventSource | None:
     prefix = call.value("prefix")
-    return prefix and object_created("gcs", [under_prefix("gs", call.value("bucket"), prefix)])
+    return object_created("gcs", [under_prefix("gs", call.value("bucket"), prefix)]) if prefix else None
 
 
 GCS_PREFIX = Family(

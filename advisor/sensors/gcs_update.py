@@ -23,6 +23,6 @@ GCS_UPDATE = Family(
     check,
     templated=("bucket", "object", *GCS_TEMPLATED),
     event=event,
-    example="""GCSObjectUpdateSensor(task_id="stock_refreshed", bucket="landing", object="stock/latest.csv", timeout=600)
+    example="""GCSObjectUpdateSensor(task_id="stock_refreshed", bucket="landing", object="stock/last.csv", timeout=600)
 """,
 )

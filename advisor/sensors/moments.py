@@ -1,12 +1,16 @@
-"""What the sensors that wait for the clock share."""
+"""Arguments that read the clock, and what the sensors that wait for it share."""
 
 import re
+
+from msgspec.structs import replace
 
 from advisor.schedules import Schedule, placed_in_time
 from advisor.sensors.call import Call
 from advisor.sensors.family import Check
 
 READS_CLOCK = re.compile(r"\b(now|utcnow|today|days_ago)\(|\btime\(\)")
+GIVES_TEXT = re.compile(r"""^(f?["']|str\()|\.(strftime|format|isoformat|to_date_string)\([^()]*\)$""")
+KEPT_OTHERWISE = ("task_id", "target_time", "newer_than")
 
 
 def is_relative(call: Call, name: str) -> bool:
@@ -27,6 +31,20 @@ def is_deferred(call: Call) -> bool:
 
 def kept_if_relative(call: Call, name: str, moment: str) -> str:
     return f"as_first_seen({moment})" if is_relative(call, name) and not reloaded_for_each_check(call) else moment
+
+
+def keep_relative_text(call: Call) -> None:
+    """A name made from today's date must not move on at midnight, in the middle of the wait."""
+    if call.task.custom or reloaded_for_each_check(call):
+        return
+    kept = {}
+    for name, given in call.task.arguments.items():
+        value = call.value(name)
+        is_text = value and (value.kind == "text" or (value.kind == "code" and GIVES_TEXT.search(value.code)))
+        if value and is_text and name not in KEPT_OTHERWISE and is_relative(call, name):
+            fixed = replace(value, code=f"as_first_written({name!r}, {value.code})")
+            kept[name] = fixed if value is given else replace(given, rendered=fixed)
+    call.task = replace(call.task, arguments=call.task.arguments | kept)
 
 
 def wait_until(call: Call, moment: str, limit: str | None = None) -> Check:

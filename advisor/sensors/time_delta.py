@@ -8,7 +8,6 @@ from advisor.sensors.call import Call
 from advisor.sensors.family import Check, ClockTime, Family
 from advisor.sensors.moments import is_deferred, wait_until
 from advisor.sensors.results import review_if_read
-from advisor.sensors.time_of_day import is_core_class
 
 
 def length(call: Call, name: str) -> str:
@@ -25,8 +24,9 @@ def check_delta(call: Call) -> Check:
         call.dropped("end_from_trigger", "Prefect has no triggerer.")
         return Check(f"has_passed({moment})", repr("The time has not come"))
     review_if_read(call, "Airflow passed on True if the time had already come. This passes on nothing.")
-    ignored = call.value("timeout") and is_core_class(call, "Once deferred, Airflow 3 obeys `timeout` and 2 does not.")
-    return wait_until(call, moment, None if ignored else "timeout")
+    if call.value("timeout") and call.around.target.airflow is None:
+        call.ask_for_version("Once deferred, Airflow 3 obeys this sensor's `timeout`, and 2 does not.")
+    return wait_until(call, moment, None if call.around.target.airflow_before(3) else "timeout")
 
 
 def check_wait(call: Call) -> Check:

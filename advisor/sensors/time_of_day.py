@@ -15,7 +15,7 @@ def check(call: Call) -> Check:
     at, zone = call.required("target_time"), "UTC" if call.around.target.airflow_before(2) else dag_zone(call)
     arguments = [at] if zone == "UTC" else [at, repr(zone)]
     if is_deferred(call):
-        if zone != "UTC" and is_core_class(call, "Airflow 2 takes today's date in UTC, and 3 in the DAG's zone."):
+        if zone != "UTC" and call.before_airflow_3("Airflow 2 takes today's date in UTC, and 3 in the DAG's zone."):
             arguments.append('today_in="UTC"')
         return wait_until(call, f"as_first_seen({called('today_at', *arguments)})")
     call.dropped("end_from_trigger", "Prefect has no triggerer.")
@@ -23,11 +23,6 @@ def check(call: Call) -> Check:
     if reloaded_for_each_check(call) or (not is_relative(call, "target_time") and reads_clock_face(call)):
         return Check(called("clock_is_past", *arguments), what)
     return Check(f"has_passed(as_first_seen({called('today_at', *arguments)}))", what)
-
-
-def is_core_class(call: Call, because: str) -> bool:
-    """Airflow 2's own class, and not the standard provider's."""
-    return ".standard." not in (call.task.base_module or "") and call.before_airflow_3(because)
 
 
 def reads_clock_face(call: Call) -> bool:
@@ -38,7 +33,7 @@ def reads_clock_face(call: Call) -> bool:
         gap = max(interval, HOUR) if call.answers.push or call.answers.pattern == "event" else interval
         if at.hour * HOUR + at.minute * 60 + at.second + 2 * gap < 24 * HOUR:
             return True
-    return is_core_class(call, "If no check falls between this time and midnight, Airflow 2 waits on and 3 passes.")
+    return call.before_airflow_3("If no check falls between this time and midnight, Airflow 2 waits on and 3 passes.")
 
 
 def clock(call: Call) -> ClockTime | None:

@@ -14,6 +14,7 @@ from advisor.schedules import schedule_of
 from advisor.sensors import family_for
 from advisor.sensors.call import Call, Surroundings
 from advisor.sensors.family import EventSource
+from advisor.sensors.moments import keep_relative_text
 from advisor.writing import operators
 from advisor.writing.dates import moved_cron
 from advisor.writing.functions import Naming, TaskFunction
@@ -84,6 +85,8 @@ class Plan:
             call.findings.append(
                 Finding("manual", "The DAG's tasks form a cycle, which Airflow rejects.", self.dag.line)
             )
+        if not family.human:
+            keep_relative_text(call)
         check = family.check(call)
         wait = read_wait(call, family, check)
         on_prefect = not answers.upstream_on_airflow

@@ -38,6 +38,13 @@ class _Gate(asyncssh.SSHServer):
         return (username, password) == (LOGIN, PASSWORD)
 
 
+def _answer(process):
+    """No command is run: it is echoed, and ends with status 3."""
+    process.stdout.write(f"ran {process.command}")
+    process.stderr.write("a warning")
+    process.exit(3)
+
+
 @contextmanager
 def sftp_server():
     async def listen():
@@ -48,7 +55,9 @@ def sftp_server():
             server_host_keys=[sftp.host_key],
             authorized_client_keys=asyncssh.import_authorized_keys(sftp.client_key.export_public_key().decode()),
             sftp_factory=lambda channel: asyncssh.SFTPServer(channel, chroot=bytes(sftp.path)),
+            process_factory=_answer,
             gss_host=None,
+            max_startups=1000,  # Airflow leaves the connections that were refused open
         )
 
     with TemporaryDirectory() as root:

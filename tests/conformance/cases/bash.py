@@ -31,5 +31,6 @@ CASES = [
     case("no-set-e", 'bash_command="false; true"', "success", 1),
     case("fresh-folder", 'bash_command="test -e mark || { touch mark; exit 1; }"', "failed", 2),
     case("env-replaces", """bash_command='test "$LANG$DAY" = 2024-03-10', env={"DAY": "{{ ds }}"}""", "success", 1),
+    case("renders-once", 'bash_command="test {{ macros.datetime.now().minute }} = 1"', "failed", 2),
     case("script-is-no-template", 'bash_command="<FOLDER>/probe.sh"', "success", 1, script),
 ]

@@ -51,6 +51,7 @@ def case(name, operator, arguments, chosen, states, inputs=None, **dag_arguments
         dict(zip(("wait", "publish", "hold", "tidy"), states.split(), strict=True)),
         proves=(operator,),
         versions=("3",),
+        status="review" if operator == "HITLBranchOperator" else "ready",  # `publish` reads what a branch passes on
         stubs=f"chosen, inputs = {chosen!r}, {inputs or {}!r}\n{STUBS}",
     )
 
