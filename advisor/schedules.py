@@ -6,7 +6,7 @@ import ast
 import re
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from advisor.model import Dag, Finding, Target, Value
@@ -81,6 +81,7 @@ def ticks_of(given: Value, intervals: bool | None) -> Schedule:
     return Schedule(unreadable=True, data_intervals=intervals, findings=(Finding("review", message, given.line),))
 
 
+@lru_cache(maxsize=1024)
 def is_cron(text: str) -> bool:
     if len(text.split()) != 5 or re.search(r"\b[RH]\b", text, re.IGNORECASE):
         return False

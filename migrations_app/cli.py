@@ -1,6 +1,7 @@
 """The `sensor-advisor` command. `convert` needs neither Django nor a database."""
 
 import argparse
+import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -64,13 +65,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         serve(options.host, options.port)
         return 0
+    gc.disable()  # a short run that makes many objects and few cycles
     from advisor.reading import pool
 
     # The children start while the rest is imported.
     pool.warm_up(2 if any(path.is_dir() or path.suffix == ".zip" for path in options.paths) else 1)
     from migrations_app.converting import convert
 
-    return convert(options)
+    try:
+        return convert(options)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import symtable
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from advisor.model import RUN_NAMES, pull_code
 from advisor.sensors.call import Call
@@ -16,6 +18,8 @@ FLOW_VALUES = {
     **dict.fromkeys(("params", "conf"), "dict[str, Any]"),
     "xcom": "XComs",
 }
+STRING = r"""(?:'{3}(?:\\.|[^\\])*?'{3}|"{3}(?:\\.|[^\\])*?"{3}|'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")"""
+STRING_OR_COMMENT = re.compile(rf"(?P<kept>#[^\n]*|\b(?:[fF][rR]?|[rR][fF]){STRING})|{STRING}", re.DOTALL)
 DATE_NAMES = RUN_NAMES - {"params", "conf", "xcom"}
 
 
@@ -48,6 +52,12 @@ class TaskFunction:
 
 def free_names(source: str) -> set[str]:
     """The globals that this source reads, its own top-level definitions apart."""
+    # Without their strings most of an estate's tasks are the same code, which is then looked at once.
+    return set(globals_of(STRING_OR_COMMENT.sub(lambda found: found[0] if found["kept"] else "'' ", source)))
+
+
+@lru_cache(maxsize=2048)
+def globals_of(source: str) -> set[str]:
     top = symtable.symtable(source, "flow", "exec")
     names, tables = set(), [top]
     while tables:
@@ -108,7 +118,7 @@ def define(
     parameters += [*(f"{naming.results[key]}: Any" for key in function.results), *extra]
     header = [*(f"@{each}" for each in decorators), f"def {function.name}({', '.join(parameters)}):"]
     function.names -= {*function.parameters, *naming.results.values()}
-    function.names |= free_names("\n".join([*header, "    pass"]))
+    function.names |= free_names("\n".join([*header[:-1], f"def _({', '.join(parameters)}): pass"]))
     function.text = "\n".join([*header, text])
     return function
 
