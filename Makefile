@@ -1,8 +1,9 @@
 PYTHON ?= python3
+PYTHONS ?= python3.11 python3.13
 BIN = .venv/bin
 LOCK = $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11
 
-.PHONY: run test conformance lint format lock
+.PHONY: run test conformance bench installs lint format lock
 
 run: .venv/run.installed
 	$(BIN)/sensor-advisor serve
@@ -12,6 +13,15 @@ test: .venv/test.installed
 
 conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed .airflow/3-prefect/installed
 	$(BIN)/pytest tests/conformance
+
+bench: .venv/test.installed
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/air2phin
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/air2phin -r requirements/air2phin.txt
+	$(BIN)/python -m compileall -q advisor migrations_app
+	$(BIN)/python -m benchmarks.speed .venv/air2phin/bin/air2phin $(FOLDER)
+
+installs: .venv/test.installed
+	$(BIN)/python -m tests.installing $(PYTHONS)
 
 lint: .venv/test.installed
 	$(BIN)/ruff check .
