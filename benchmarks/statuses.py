@@ -2,13 +2,13 @@
 
     python benchmarks/statuses.py FOLDER SITES.tsv [--causes] [--only TEXT]
 
-FOLDER and the table are as for corpus.py. A site takes the worst status of its tasks, and one that was not found counts
-as `manual`. Each repository's export is also compiled and checked with ruff. Nothing in it is run.
+FOLDER and the table are as for corpus.py. A site takes the worst status of its tasks. One that was not found counts
+as `manual`, unless .airflowignore hides its file. Each export is compiled and checked with ruff, and never run.
 """
 
 import argparse
+import ast
 import csv
-import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -48,6 +48,14 @@ def lint(files: dict[str, str], copied: set[str]) -> list[str]:
         return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout.splitlines()
 
 
+def in_users_code(complaint: str, files: dict[str, str], converted: list[Conversion]) -> bool:
+    """Whether it is about a line of a function or class that was carried over as written."""
+    path, line = complaint.split(":")[:2]
+    own = {d.name for each in converted if path == f"flows/{each.filename}" for d in each.plan.dag.definitions}
+    nodes = ast.parse(files[path]).body
+    return any(getattr(n, "name", "") in own and n.lineno <= int(line) <= (n.end_lineno or 0) for n in nodes)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
@@ -59,18 +67,22 @@ def main() -> int:
     with options.sites.open(encoding="utf-8", newline="") as table:
         for row in csv.DictReader(table, delimiter="\t"):
             expected[row["repo"].replace("/", "+")].add((row["path"], int(row["line"])))
-    total, rules, written = Counter[str](), Counter[str](), 0
+    total, ours, theirs, written, hidden = Counter[str](), Counter[str](), Counter[str](), 0, 0
     for name in sorted(each for each in expected if each != GENERATED and options.only in each):
         reading = pool.read(intake.from_paths([options.folder / name]))
         version = reading.airflow.version if reading.airflow else FALLBACK_VERSION
         converted = conversions(reading, {}, Target(airflow=version))
         found = worst_by_site(converted)
-        counts = Counter(found[site].status if site in found else "manual" for site in expected[name])
+        ignored = {each.file for each in reading.findings if ".airflowignore" in each.message}
+        live = {site for site in expected[name] if site in found or site[0] not in ignored}
+        hidden += len(expected[name] - live)
+        counts = Counter[str](found[site].status if site in found else "manual" for site in live)
         files = export(converted, reading.modules)
         complaints = lint(files, set(reading.modules))
         total += counts
         written += sum(path.endswith(".py") and path not in reading.modules for path in files)
-        rules.update(re.findall(r": (F\d+|invalid-syntax)", "\n".join(complaints)))
+        for complaint in complaints:
+            (theirs if in_users_code(complaint, files, converted) else ours)[complaint.split()[1]] += 1
         print(f"{name:45} Airflow {version:6}", *(f"{counts[each]:3} {each}" for each in STATUSES), len(complaints))
         if options.causes:
             findings = (each for site in expected[name] & found.keys() for each in found[site].findings)
@@ -78,8 +90,9 @@ def main() -> int:
             print(*(f"    {count:3} {cause}" for cause, count in causes.most_common()), *complaints, sep="\n")
     sites = total.total()
     print(f"{sites} sites:", ", ".join(f"{total[each]} {each} ({total[each] / sites:.1%})" for each in STATUSES))
-    print(f"{written} generated files compile. ruff: {dict(rules) or 'clean'}")
-    return int(total["ready"] < LEAST_READY * sites or total["manual"] > MOST_MANUAL * sites or bool(rules))
+    print(f"{hidden} more sites are in files that .airflowignore hides.")
+    print(f"{written} files compile. ruff, in generated code: {dict(ours)}; in the users' own: {dict(theirs)}")
+    return int(total["ready"] < LEAST_READY * sites or total["manual"] > MOST_MANUAL * sites or bool(ours))
 
 
 if __name__ == "__main__":

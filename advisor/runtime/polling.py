@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 from prefect import get_run_logger
+from prefect.runtime import task_run
 
 from advisor.runtime.outcomes import Fatal, Skip, TimedOut
 from advisor.runtime.standins.sensor import PokeReturnValue
@@ -30,6 +31,21 @@ def poll(check: Callable[[], Any], *, every: Pace, timeout: timedelta) -> Any:
         time.sleep(pause_after(every, checks, waited).total_seconds())
         checks += 1
     return getattr(result, "xcom_value", None)
+
+
+FIRST_CHECKS: dict[str, float] = {}  # by task run, whose retries stay in this process
+
+
+def poll_across_retries(check: Callable[[], Any], *, every: Pace, timeout: timedelta) -> Any:
+    """As for a rescheduled sensor on Airflow 2, a retry does not move the deadline."""
+
+    def noted() -> Any:
+        started, result = time.monotonic(), check()
+        FIRST_CHECKS.setdefault(task_run.id, started)
+        return result
+
+    spent = time.monotonic() - FIRST_CHECKS.get(task_run.id, time.monotonic())
+    return poll(noted, every=every, timeout=timeout - timedelta(seconds=spent))
 
 
 def backoff(interval: timedelta, *, timeout: timedelta, max_wait: timedelta | None = None) -> Pace:

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+from dataclasses import replace
 from functools import cache
 
 from advisor.model import Task
@@ -28,4 +29,6 @@ def family_for(sensor: Task) -> Family:
     from advisor.sensors.custom import custom_family
     from advisor.sensors.library import library_family
 
-    return custom_family(sensor) or by_name().get(sensor.base) or library_family(sensor)
+    family = custom_family(sensor) or by_name().get(sensor.base) or library_family(sensor)
+    added = sensor.custom.template_fields if sensor.custom and family.name == sensor.base else ()
+    return replace(family, templated=(*family.templated, *added)) if added else family

@@ -28,6 +28,7 @@ RUN_VALUES = {name: name for name in SAME_NAME.split()} | {
     "tomorrow_ds_nodash": f"logical_date.add(days=1){DAY_NODASH}",
 }
 RUN_FIELDS = ("conf", "run_id", "logical_date", "execution_date", "data_interval_start", "data_interval_end")
+OFFERED = {"ti": ("xcom_push", "xcom_pull"), "dag_run": RUN_FIELDS, "dag": (), "task": ()}
 
 # What Airflow's objects offer that nothing here stands in for.
 BEYOND_US = {
@@ -60,6 +61,7 @@ NOT_PROVIDED = (
 )
 KEYS = frozenset([*RUN_VALUES, *BEYOND_US, *NOT_PROVIDED.split(), "task_instance", "templates_dict"])
 LOOKED_UP = re.compile(r"""(?:\[|\.(?:get|pop)\()\s*["'](\w+)["']""")
+HANDED_ON = re.compile(r"(\w+)\((?:(?:[^()]|\([^()]*\))*[,=])?\s*\**(?:context|kwargs|ctx)\s*[,)]")
 
 
 def context_entries(call: Call, code: Value, named: Iterable[str] = (), *, whole: bool = True) -> dict[str, str]:
@@ -70,11 +72,14 @@ def context_entries(call: Call, code: Value, named: Iterable[str] = (), *, whole
     keys = set(named)
     if whole:
         keys |= set(LOOKED_UP.findall(text))
-        if re.search(r"(?<!def )\b\w+\([^()]*\*\*\w+\)(?!\s*(:|->))", text):  # spread into another call or a format
+        calls = re.sub(r"\b(def \w+|__init__)\([^()]*", "(", text)  # signatures and constructors hold no context
+        if re.search(r"\b\w+\([^()]*\*\*\w+\)", calls):  # spread into another call or a format
             keys |= set(re.findall(r"[{(,]\s*(\w+)\s*[,:=)}]", text)) & {*RUN_VALUES, "ti", "task_instance", "dag_run"}
-        handed_on = re.search(r"[(,=]\s*\**(context|kwargs|ctx)\s*[,)](?!\s*(:|->))", text)
-        if handed_on and any(definition.project_files for definition in definitions):
+        given_to = set(HANDED_ON.findall(calls)) - {*re.findall(r"\bdef (\w+)", text), "execute", "poke"}
+        if given_to and any(definition.project_files for definition in definitions):
             call.review("The context is handed to a module of yours. It holds only the keys that this file reads.")
+        if re.search(r"""\b(context|ctx)(\[|\.get\()\s*(?!["'\s])|\bcontext\.(items|keys|values)\(""", text):
+            call.review("The code works out which context keys it reads. The context holds only those written out.")
     return {key: entry(call, key, text, words) for key in sorted(keys & KEYS)}
 
 
@@ -86,8 +91,9 @@ def entries_for(call: Call, keys: Iterable[str]) -> dict[str, str]:
 def entry(call: Call, key: str, text: str, words: set[str]) -> str:
     ids = {"dag_id": repr(call.around.dag.dag_id), "task_id": task_name(call)}
     kind = "ti" if key == "task_instance" else key
-    reads = re.findall(rf"""\b(?:{key}|{kind})\b(?:["'][\])])?\.(\w+)""", text)
-    if beyond := sorted({*reads, *(words - COMMON_WORDS)} & set(BEYOND_US.get(kind, "").split())):
+    reads = re.findall(rf"""(?<![\w.@])(?:{key}|{kind})\b(?:["'][\])])?\.(\w+)""", re.sub(r"#.*", "", text))
+    anywhere = (words - COMMON_WORDS) & set(BEYOND_US.get(kind, "").split())
+    if kind in OFFERED and (beyond := sorted({*reads, *anywhere} - {"dag_id", "task_id", *OFFERED[kind]})):
         call.manual(f"The code reads `{key}.{beyond[0]}`, which exists only inside Airflow. Rewrite that line.")
     match kind:
         case "ti":
@@ -99,6 +105,8 @@ def entry(call: Call, key: str, text: str, words: set[str]) -> str:
             return called("SimpleNamespace", f"dag_id={ids['dag_id']}", *fields)
         case "dag" | "task":
             return called("SimpleNamespace", *(f"{name}={code}" for name, code in ids.items()))
+        case "params" if call.value("params"):
+            return f"params | dict({call.code('params')}) | conf"
         case "templates_dict":
             return call.code(key)
     if key not in RUN_VALUES:

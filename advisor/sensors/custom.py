@@ -73,7 +73,7 @@ def construction(call: Call, custom: CustomClass, source: ClassSource, sensor: s
     unknown_fields = () if facts or task.base == BASE else custom.arguments.keys() - TASK_ARGUMENTS
     templates = templates_of(call, custom, facts.template_fields if facts else unknown_fields)
     loads_files = "template_ext" in source.text or task.base != BASE
-    templated = [name for name, each in custom.arguments.items() if loads_files or "{" in each.code]
+    templated = [name for name, each in custom.arguments.items() if loads_files or not names_file(each)]
     own = dataclasses.replace(
         call,
         task=replace(task, arguments=custom.arguments),
@@ -101,6 +101,11 @@ def construction(call: Call, custom: CustomClass, source: ClassSource, sensor: s
     return [*making, *placement(call, source, sensor)], passed
 
 
+def names_file(value: Value) -> bool:
+    """The reader takes these for template files, which a class reads only if it has `template_ext`."""
+    return value.kind == "constant" and str(value.data).endswith((".sql", ".hql", ".sh", ".bash"))
+
+
 def placement(call: Call, source: ClassSource, sensor: str) -> list[str]:
     """What a task learnt from its DAG, where the class reads it."""
     statements = []
@@ -109,6 +114,5 @@ def placement(call: Call, source: ClassSource, sensor: str) -> list[str]:
     if "task_id" in source.read_from_self and call.task.groups:
         statements.append(f"{sensor}.task_id = {call.code('task_id')}")
     if "params" in source.read_from_self:
-        own = f"dict({call.code('params')}) | " if call.value("params") else ""
-        statements.append(f"{sensor}.params = {own}params")
+        statements.append(f"{sensor}.params = {entries_for(call, ['params'])['params']}")
     return statements

@@ -72,7 +72,10 @@ def filling(call: Call, sensor: str, written: tuple[str, ...]) -> list[str]:
     """A statement that renders the templates which the class itself holds."""
     dag, task = call.around.dag, call.task
     macros, filters = (dag.arguments.get(f"user_defined_{kind}") for kind in ("macros", "filters"))
-    environment = jinja.Environment(dag.dag_id, task.key, task.task_id, macros, filters, task.arguments.get("params"))
+    zone = dag.arguments["start_date"].zone if "start_date" in dag.arguments else None
+    environment = jinja.Environment(
+        dag.dag_id, task.key, task.task_id, macros, filters, task.arguments.get("params"), timezone=zone or "UTC"
+    )
     rendered = {text: jinja.translate(Value(repr(text), "constant", text), environment) for text in written}
     if any("{%" in text for text in written):
         call.review(f"A `{{% ... %}}` block in {task.class_name} is rendered only if the constructor leaves it whole.")

@@ -1,5 +1,7 @@
 """ExternalTaskSensor: the upstream run whose logical date equals ours, less a delta."""
 
+import re
+
 from advisor.naming import prefect_name
 from advisor.sensors.alignment import report_misalignment
 from advisor.sensors.call import Block, Call, called
@@ -55,7 +57,8 @@ def dates(call: Call) -> str:
     if delta := call.use("execution_delta"):
         if call.value("execution_date_fn"):
             call.manual("Airflow rejects `execution_delta` together with `execution_date_fn`.", "execution_date_fn")
-        return f"logical_date - ({delta.code}{'' if delta.kind == 'duration' else ' or timedelta()'})"
+        plain = re.fullmatch(r"\w+(\([^()]*\))?", delta.code) and delta.kind == "duration"
+        return f"logical_date - {delta.code}" if plain else f"logical_date - ({delta.code} or timedelta())"
     if not (function := call.use("execution_date_fn")):
         return "logical_date"
     passed = context_for(call, function, 1)
@@ -65,7 +68,8 @@ def dates(call: Call) -> str:
         "context" in signature.parameters[1:] or (signature.any_keywords and "context" in function.words)
     ):
         passed["context"] = as_dict(context_entries(call, function))
-    return called(f"({function.code})", "logical_date", *(f"{key}={code}" for key, code in passed.items()))
+    callee = function.code if function.code.isidentifier() else f"({function.code})"
+    return called(callee, "logical_date", *(f"{key}={code}" for key, code in passed.items()))
 
 
 def report_differences(call: Call) -> None:

@@ -26,9 +26,9 @@ def is_rescheduled(call: Call) -> bool:
 def poked(call: Call, sensor: str, making: list[str], context: dict[str, str], *, prepares: bool, keeps: bool) -> Check:
     """For a sensor whose `execute` is the base class's. `keeps` says that one check may leave something to the next."""
     given = as_dict(context)
-    if prepares:
+    if context or prepares:
         variable = call.local("context")
-        making, given = [*making, f"{variable} = {given}", f"{sensor}.pre_execute({variable})"], variable
+        making, given = [*making, f"{variable} = {given}", *[f"{sensor}.pre_execute({variable})"] * prepares], variable
     test, what = f"{sensor}.poke({given})", repr(f"{call.task.class_name} is not met yet")
     if is_rescheduled(call) or not (keeps or prepares):
         return Check(test, what, setup=tuple(making))

@@ -160,11 +160,12 @@ class Fit:
         self, held: Held, function: Function, call: ast.Call, given: dict[str, ast.expr], defaults: dict[str, ast.expr]
     ) -> None:
         named = [value for name, value in given.items() if name.endswith("conn_id")]
-        stock = [value for name, value in defaults.items() if name.endswith("conn_id") and getattr(value, "value", 0)]
+        stock = [value for name, value in defaults.items() if name.endswith("conn_id") and ast.literal_eval(value)]
         if not (named or stock):
             return
         ids = self.trace.constants(named[0]) if named else {ast.literal_eval(stock[0])}
         lineage = runtime_lineage(held.runtime_class) if function.name == "__init__" else ()
-        kind = next((BLOCK_KINDS[each.name] for each in lineage if each.name in BLOCK_KINDS), "connection")
+        kinds = [BLOCK_KINDS[each.name] for each in lineage if each.name in BLOCK_KINDS]
+        kind: BlockKind = kinds[0] if kinds else "connection"
         wanted = {""} if not ids else {each for each in ids if isinstance(each, str) and each}
         self.blocks[self.trace.at[call].owner, held.imported] |= {Block(kind, each) for each in wanted}

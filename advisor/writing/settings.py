@@ -88,12 +88,23 @@ def graph_settings(call: Call) -> dict[str, str]:
     return {} if rule == "all_success" else {"rule": rule}
 
 
+def could_not_apply(call: Call, name: str) -> bool:
+    """Whether Airflow had no occasion to act on this argument."""
+    dag, target = call.around.dag, call.around.target
+    if name == "sla":  # Airflow 2 watched only scheduled runs, and 3 has no SLAs
+        return bool(target.airflow and not target.airflow_before(3)) or not (dag.bare or call.around.schedule.exists)
+    if name == "max_active_tis_per_dag" and not any(repeat.mapped for repeat in call.task.repeats):
+        runs, limit = known(given) if (given := dag.arguments.get("max_active_runs")) else None, call.peek(name)
+        return isinstance(runs, int) and isinstance(limit, int) and 0 < runs <= limit
+    return False
+
+
 def account_for_the_rest(call: Call) -> None:
     """Give a fate to each argument that no rule took."""
     for name, value in call.task.arguments.items():
         if name in call.fates:
             continue
-        is_off = known(value) is not UNKNOWN and not known(value)
+        is_off = (known(value) is not UNKNOWN and not known(value)) or could_not_apply(call, name)
         if name in REASONS:
             call.dropped(name, REASONS[name])
         elif name in DIFFERENCES and not is_off:

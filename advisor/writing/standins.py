@@ -129,6 +129,10 @@ def findings_about(call: Call, definitions: Sequence[Definition]) -> None:
             stood_in(call, definition, name, definitions)
         else:
             still_airflow(call, definition, definitions)
+    if call.task.is_sensor and any(each.imports == "logging" for each in definitions):
+        call.info(
+            "What your code writes with `logging` goes to the worker's console. `get_run_logger()` reaches Prefect."
+        )
     general = next((each.name for each in imports if candidate(each) == "AirflowException"), None)
     others = any(candidate(each) in ENDINGS or not replacement(call.around, each) for each in imports)
     if general and others and (catch := first_use(rf"except\b.*\b{general}\b", definitions)):

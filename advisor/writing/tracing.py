@@ -151,7 +151,7 @@ class Trace:
         """What the node takes its value from. None where it may also be an origin itself."""
         match node:
             case ast.Name():
-                yield from self.given.get(self.slot(node)) or [None]
+                yield from self.given.get(self.slot(node)) or (None,)
             case ast.Attribute(attr=name):
                 sources = [*self.given.get((ATTRIBUTE, name), ())]
                 if any(each.decorator_list for each in self.functions.get(name, ())):  # a property

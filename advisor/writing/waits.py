@@ -208,10 +208,8 @@ def looped(call: Call, check: Check, wait: Wait) -> Parts:
     elif call.value("execution_timeout"):
         options += settings.time_limit(call)
         every = called("cut_off", every, f"after={call.duration('execution_timeout', 0)[0]}")
-    if options and wait.mode == "reschedule" and call.around.target.airflow_before(3) and settings.has_retries(call):
-        call.review(
-            "Airflow 2 kept a rescheduled sensor's deadline across retries. In one long task each retry starts it anew."
-        )
+    retries_errors = bool(options) and wait.mode == "reschedule" and settings.has_retries(call)
+    loop = "poll_across_retries" if retries_errors and call.around.target.airflow_before(3) else "poll"
     if check.setup or wait.guards:
         poke = [
             *(f"@{guard}" for guard in wait.guards),
@@ -221,7 +219,7 @@ def looped(call: Call, check: Check, wait: Wait) -> Parts:
         ]
     else:
         poke = []
-    polled = called("poll", "poke" if poke else f"lambda: {tested(check)}", f"every={every}", f"timeout={wait.until}")
+    polled = called(loop, "poke" if poke else f"lambda: {tested(check)}", f"every={every}", f"timeout={wait.until}")
     polled = called(*check.within, f"lambda: {polled}") if check.within else polled
     return options, [], [*check.state, *poke, polled if check.gives == "nothing" else f"return {polled}"]
 

@@ -3,7 +3,8 @@ import pytest
 from tests.conformance.cases import all_cases
 from tests.conformance.verdict import check
 
-CASES = all_cases()
+# test_library.py runs the rest, which need Airflow on the Prefect side too.
+CASES = {name: case for name, case in all_cases().items() if not name.startswith("library-")}
 
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.conformance.bench import AIRFLOW_SETTINGS, FLOW_SETTINGS
-from tests.conformance.library_cases import CASES, building
+from tests.conformance.cases.library import CASES, building
 from tests.conformance.side import ROOT, Side
 from tests.conformance.verdict import check
 from tests.converting import only_sensor

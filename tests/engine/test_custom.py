@@ -155,3 +155,44 @@ def test_the_rest_run_as_a_library_or_say_why_not(source, status, cause):
     assessment, _ = only_sensor(f"{source}\nS(task_id='wait', poke_interval=5)", airflow="3")
     assert assessment.status == status
     assert cause in said(assessment)
+
+
+def test_a_template_field_that_a_subclass_adds_to_a_native_sensor_is_rendered():
+    _, snippet = only_sensor("""
+        class Own(HttpSensor):
+            template_fields = (*HttpSensor.template_fields, "extra_options")
+        Own(task_id="wait", endpoint="state", extra_options={"cert": "{{ var.value.cert }}"})
+    """)
+    assert 'Variable.get("cert")' in snippet.code
+
+
+@pytest.mark.parametrize(("name", "code"), [("path", 'f"{ds}.csv"'), ("sql", '"count.sql"')])
+def test_a_template_in_a_constant_is_rendered_and_a_file_name_is_not_opened(name, code):
+    _, snippet = only_sensor("""
+        from airflow.sensors.base import BaseSensorOperator
+        PATH = "{{ ds }}.csv"
+        class Own(BaseSensorOperator):
+            template_fields = ("path", "sql")
+            def __init__(self, path, sql, **kwargs):
+                super().__init__(**kwargs)
+                self.path, self.sql = path, sql
+            def poke(self, context):
+                return True
+        Own(task_id="wait", path=PATH, sql="count.sql")
+    """)
+    assert f"{name}={code}" in snippet.code
+
+
+@pytest.mark.parametrize(
+    ("settings", "argument", "airflow", "status"),
+    [
+        ("schedule='@daily'", "sla=timedelta(hours=1)", "2", "review"),
+        ("schedule='@daily'", "sla=timedelta(hours=1)", "3", "ready"),
+        ("schedule=None", "sla=timedelta(hours=1)", "2", "ready"),
+        ("schedule=None, max_active_runs=1", "max_active_tis_per_dag=1", "2", "ready"),
+        ("schedule=None, max_active_runs=2", "max_active_tis_per_dag=1", "2", "review"),
+    ],
+)
+def test_a_setting_that_airflow_never_acted_on_is_no_difference(settings, argument, airflow, status):
+    source = f"with DAG('d', {settings}):\n    FileSensor(task_id='wait', filepath='/a', {argument})"
+    assert only_sensor(source, airflow=airflow)[0].status == status

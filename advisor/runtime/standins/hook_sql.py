@@ -58,6 +58,9 @@ class DatabaseHook(BaseHook):
         with closing(self.get_conn()) as connection:
             return pandas.read_sql(sql, connection, params=parameters)
 
+    def get_df(self, sql: str, parameters: Any = None) -> Any:
+        return self.get_pandas_df(sql, parameters)
+
 
 class PostgresHook(DatabaseHook):
     def __init__(

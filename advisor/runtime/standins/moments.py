@@ -11,7 +11,8 @@ def timezone_utcnow() -> datetime:
 
 
 def timezone_datetime(*numbers: Any, **named: Any) -> datetime:
-    return datetime(*numbers, **{"tzinfo": UTC} | named)
+    named.setdefault("tzinfo", UTC)
+    return datetime(*numbers, **named)
 
 
 def timezone_parse(string: str, timezone: Any = None, *, strict: bool = False) -> Any:

@@ -109,6 +109,13 @@ CASES = [
     case("fails-softly", poking('raise AirflowFailException("no")'), "skipped", "soft_fail=True", checks=1),
     case("error-is-retried", poking('raise AirflowException("no")'), "failed", "retries=2", checks=3),
     case(
+        "an-error-in-a-short-rescheduled-wait",
+        poking('return os.path.exists("<FOLDER>/go") and os.remove("<FOLDER>/go") is None and 1 / 0'),
+        "failed",
+        'mode="reschedule", retries=1, retry_delay=45',
+        given=go_after(2),
+    ),
+    case(
         "reads-its-settings",
         poking(
             "return PokeReturnValue(True, [self.task_id, self.dag_id, self.timeout, self.reschedule, self.retries])"
@@ -119,6 +126,12 @@ CASES = [
         "reads-the-context",
         poking('return PokeReturnValue(True, [context["ds"], context["params"]["site"], self.params["site"]])'),
         settings={"params": '{"site": "lyon"}'},
+    ),
+    case(
+        "its-own-params-win",
+        poking('return PokeReturnValue(True, [context["params"]["site"], self.params["site"], self.params["tier"]])'),
+        arguments='params={"site": "nice"}',
+        settings={"params": '{"site": "lyon", "tier": 1}'},
     ),
     case(
         "inherits-and-takes-default-args",
@@ -176,6 +189,7 @@ CASES = [
         report = PythonOperator(task_id="report", python_callable=lambda ti: ti.xcom_pull(task_ids="wait", key="job"))
         submit >> wait >> report
         """,
+        versions=("2",),  # an operator has no xcom_push in 3
     ),
     case(
         "time-zones-and-a-logging-mixin",
@@ -192,6 +206,7 @@ CASES = [
             def poke(self, context):
                 return PokeReturnValue(True, Calendar().moments())
         """,
+        versions=("2",),
     ),
 ]
 CASES = [replace(each, proves=("BaseSensorOperator",)) for each in CASES]

@@ -1,8 +1,10 @@
 """The stand-in hooks. Each sensor passes on what its hook's methods gave, which is compared with the real hook's."""
 
+import os
 from textwrap import dedent, indent
 
 from tests.conformance.case import Case, dag
+from tests.services.sftp import sftp_server
 from tests.services.web import Reply
 
 SENSOR = """
@@ -56,6 +58,15 @@ def with_replies(world):
 
 def with_partner(world):
     world.connections["partner"] = "https://ann:s3cret@partner.invalid:8443/v2?team=north"
+
+
+def with_remote_files(world):
+    sftp = world.service(sftp_server)
+    world.connections["sftp_default"] = sftp.connection()
+    world.connections["bastion"] = sftp.connection() | {"conn_type": "ssh"}
+    for name in ("in/a.csv", "in/b.txt"):
+        sftp.put(name, f"text of {name}")
+    os.utime(sftp.path / "in/a.csv", (1e9, 1e9))
 
 
 S3 = "from airflow.providers.amazon.aws.hooks.s3 import S3Hook"
@@ -158,12 +169,44 @@ CASES = [
             hook.get_first("SELECT 1 WHERE 0"),
             hook.get_records("SELECT 1 WHERE 0"),
             cursor.fetchone()[0],
-            hook.get_pandas_df("SELECT day FROM sales")["day"].tolist(),
+            hook.get_df("SELECT day FROM sales")["day"].tolist(),
             error_of(lambda: hook.get_first("SELECT * FROM nowhere")),
         ]
         """,
         with_rows,
         "warehouse",
+    ),
+    case(
+        "sftp",
+        "from airflow.providers.sftp.hooks.sftp import SFTPHook",
+        """
+        hook = SFTPHook()
+        hook.retrieve_file("/in/a.csv", "<FOLDER>/a.csv")
+        hook.store_file("/copy.csv", "<FOLDER>/a.csv")
+        seen = [
+            [hook.list_directory(each) for each in ("/", "/in", "/none")],
+            [[hook.path_exists(each), hook.isfile(each), hook.isdir(each)] for each in ("/in", "/in/a.csv", "/none")],
+            hook.get_files_by_pattern("/in", "*.csv"),
+            [hook.get_file_by_pattern("/in", each) for each in ("*", "*.zip")],
+            hook.get_mod_time("/in/a.csv"),
+            error_of(lambda: hook.get_mod_time("/none")),
+            hook.get_conn().stat("/copy.csv").st_size,
+        ]
+        hook.close_conn()
+        """,
+        with_remote_files,
+    ),
+    case(
+        "ssh",
+        "from airflow.providers.ssh.hooks.ssh import SSHHook",
+        """
+        hook = SSHHook(ssh_conn_id=self.conn_id, cmd_timeout=120)
+        with hook.get_conn() as client:
+            status, output, errors = hook.exec_ssh_client_command(client, "squeue", False, None)
+        seen = [status, output.decode(), errors.decode()]
+        """,
+        with_remote_files,
+        "bastion",
     ),
     case(
         "own-hook-on-a-connection",
@@ -182,7 +225,7 @@ CASES = [
         """,
         """
         seen = PartnerHook(self.conn_id).get_conn()
-        seen.append(error_of(lambda: BaseHook.get_connection("absent")))
+        seen.append(error_of(lambda: BaseHook.get_connection("absent").host))
         """,
         with_partner,
         "partner",

@@ -1,4 +1,4 @@
-"""Cases for test_library.py. The library is Airflow 3, so that is what they are compared with."""
+"""Provider classes as a library; test_library.py runs these. The library is Airflow 3, so that is what they are compared with."""
 
 from dataclasses import replace
 
@@ -34,9 +34,8 @@ class Own(BaseSensorOperator):
 
 
 def jenkins(world):
-    connection = world.web.connection()
     host, port = world.web.url.removeprefix("http://").split(":")
-    world.connections["jenkins"] = connection | {"conn_type": "jenkins", "host": host, "port": int(port)}
+    world.connections["jenkins"] = {"conn_type": "jenkins", "host": host, "port": int(port)}
 
 
 def building(result):
