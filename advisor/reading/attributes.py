@@ -7,6 +7,7 @@ import datetime as dt
 from advisor.reading import authoring, changes, classes, library, names, paths, recognition, tasks
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
+from advisor.reading.effects import CHANGING
 from advisor.reading.residue import each_side, imported, join, operand, to_code
 from advisor.reading.state import Scope
 from advisor.reading.syntax import Node
@@ -36,9 +37,9 @@ def read(scope: Scope, value: Thing, name: str, node: Node) -> Thing:
         found = value.attribute(name)
     elif kind is v.Function and name == "__name__":
         found = value.name
-    elif kind is Choice and name not in changes.CHANGING and type(value.then) not in (*PLAIN, Code, v.Text):
+    elif kind is Choice and name not in CHANGING and type(value.then) not in (*PLAIN, Code, v.Text):
         return each_side(value, lambda side: read(scope, side, name, node))
-    elif kind in (Seq, Map) or (kind is Choice and name in changes.CHANGING):
+    elif kind in (Seq, Map) or (kind is Choice and name in CHANGING):
         if name in ("set_upstream", "set_downstream"):
             return authoring.attribute(scope, value, name)
         return Native(lambda scope, arguments: changes.call_method(scope, value, name, arguments))

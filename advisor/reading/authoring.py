@@ -55,8 +55,9 @@ def call(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
 
 
 def _unread_task(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
-    """A function that the upload lacks, given a task id inside a DAG."""
-    if "task_id" not in arguments.keywords or not tasks.placement(scope, arguments)[0]:
+    """A function that the upload lacks, given a DAG, or a task id inside one."""
+    takes_dag = any(type(given.value) is DagDraft for given in (*arguments.positional, *arguments.keywords.values()))
+    if not takes_dag and ("task_id" not in arguments.keywords or not tasks.placement(scope, arguments)[0]):
         return MISSING
     dotted = tasks.origin(callee)
     if not dotted or dotted.partition(".")[0] in sys.stdlib_module_names:

@@ -12,9 +12,9 @@ from advisor.reading import (
     changes,
     classes,
     containers,
+    effects,
     expressions,
     library,
-    names,
     paths,
     scoping,
     statements,
@@ -23,7 +23,7 @@ from advisor.reading import (
 from advisor.reading import values as v
 from advisor.reading.residue import call_code, choose, has_jinja, join, operand, tasks_in, to_code, without_missing
 from advisor.reading.state import CALL_DEPTH, Fruitless, Scope
-from advisor.reading.syntax import Node, descendants, dotted_name
+from advisor.reading.syntax import Node, dotted_name
 from advisor.reading.values import MISSING, Arguments, Choice, Code, Condition, Function, Given, Map, Seq, Thing
 
 _ROLES = {
@@ -216,49 +216,44 @@ def run_function(scope: Scope, function: Function, arguments: Arguments, supplie
 
 
 def follow(scope: Scope, function: Function, arguments: Arguments, callee: Thing, as_written: Arguments) -> Thing:
+    """What the call gives. Where that is not known anyway, the call reads better than what was made of its body."""
     run = scope.run
-    made, written = run.made, None
-    if any(type(given.value) in (Seq, Map) for given in (*arguments.positional, *arguments.keywords.values())):
-        written = as_code(scope, callee, as_written)  # before the function changes them
-        run.doubts -= 1
+    run.step()
+    made, moment = run.made, v.Moment(function.scope, function.node, run.steps, arguments.site)
+    written = as_code(scope, callee, as_written)  # before the function changes its arguments
+    run.doubts -= 1
     receiver = arguments.get("", 0)
     supplied = receiver.defaults if type(receiver) is v.Instance and function.name == "__init__" else None
     inner = run_function(scope, function, arguments, supplied)
     if inner is None:
         give_up(scope, function, arguments)
-        return written or as_code(scope, callee, as_written)
-    result = inner.yielded or without_missing(inner.result)
-    if result is not MISSING and (run.made > made or any(tasks_in(result)) or type(result) is v.Native):
-        return result
-    if inner.exact and not function.wrapped and result is not MISSING:
-        is_opaque = type(result) is Code and not result.dotted and not result.fields
-        is_opaque |= type(result) is Choice and type(result.then) not in (Map, Function)
-        if (
-            not (is_opaque or getattr(result, "lost", None))
-            or has_jinja(to_code(result))
-            or _needs_dag(callee, as_written)
-        ):
+    elif (result := inner.yielded or without_missing(inner.result)) is not MISSING:
+        if run.made > made or any(tasks_in(result)) or type(result) is v.Native:
             return result
-    return written or as_code(scope, callee, as_written)
+        if inner.exact and not function.wrapped and (not _is_opaque(result) or _is_unwritable(written, moment)):
+            return result
+    run.doubts += 1
+    written.parts += (moment,)
+    return written
 
 
-def _needs_dag(callee: Thing, arguments: Arguments) -> bool:
-    """Whether the call itself could not be written, as it takes one of Airflow's objects or an unknown one."""
-    parts = call_code(callee, arguments).parts
-    return any(getattr(part, "level", None) == "manual" for part in parts)
+def _is_opaque(result: Thing) -> bool:
+    if type(result) is Code:
+        return not (result.dotted or result.fields or result.path or has_jinja(result))
+    if type(result) is Choice:
+        return type(result.then) not in (Map, Function) and not has_jinja(to_code(result))
+    return bool(getattr(result, "lost", None))
+
+
+def _is_unwritable(call: Code, moment: v.Moment) -> bool:
+    """The call takes one of Airflow's objects, or changes what it reads."""
+    return any(getattr(part, "level", None) == "manual" for part in call.parts) or bool(effects.staleness(moment))
 
 
 def give_up(scope: Scope, function: Function, arguments: Arguments) -> None:
     site = arguments.site
     changes.expose(scope, [*arguments.values, *(given.value for given in arguments.keywords.values())], site)
-    changes.doubt_changes_in(function.scope, function.node, function.scope)
-    for node in descendants(function.node):
-        if type(node) is cst.Global:
-            for item in node.names:
-                message = f"`{item.name.value}` is set by {function.name}, which could not be followed."
-                names.bind(
-                    function.scope.top, item.name.value, join("None", site.source.finding("manual", message, site.node))
-                )
+    changes.doubt_effects(function.scope, function.node, site)
     for dag in scope.run.context.dags[-1:]:
         message = (
             f"The call of `{function.name}` could not be followed to its end. Any tasks that it makes may be missing."

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import libcst as cst
 
@@ -176,9 +177,13 @@ class _Carrier:
         top = (getattr(value, "dotted", None) or "").partition(".")[0]
         return top in sys.stdlib_module_names
 
+    @cached_property
+    def _names_read(self) -> set[str]:
+        return {node.value for node in descendants(self.node, (cst.Import, cst.ImportFrom)) if type(node) is cst.Name}
+
     def _used(self, statement: Node) -> list[Node]:
         """Those of an import's names that the code reads."""
-        read = {node.value for node in descendants(self.node, (cst.Import, cst.ImportFrom)) if type(node) is cst.Name}
+        read = self._names_read
         return [each for each in statement.names if dotted_name((each.asname or each).name).partition(".")[0] in read]
 
     def _hoist_imports(self, block: Node) -> None:

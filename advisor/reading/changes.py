@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import libcst as cst
 
-from advisor.reading import containers, names, operations
+from advisor.reading import containers, effects, names, operations, scoping, tasks
 from advisor.reading import values as v
+from advisor.reading.drafts import TaskDraft
+from advisor.reading.effects import CHANGING
 from advisor.reading.residue import (
     call_code,
     from_key,
@@ -18,13 +20,9 @@ from advisor.reading.residue import (
     under,
 )
 from advisor.reading.state import SIZE, Scope
-from advisor.reading.syntax import Node, descendants
+from advisor.reading.syntax import Node
 from advisor.reading.values import MISSING, PLAIN, Binding, Choice, Code, Condition, Given, Map, Seq, Site, Thing
 
-CHANGING = frozenset(
-    {"append", "extend", "insert", "add", "update", "pop", "popitem", "remove", "discard", "clear", "sort", "reverse"}
-    | {"setdefault", "difference_update", "intersection_update", "symmetric_difference_update"}
-)
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 
 
@@ -39,6 +37,10 @@ def _guarded(guards: v.Guards, statement: Code) -> Code:
     return join(*lines, statement)
 
 
+def _touch(scope: Scope, box: Seq | Map) -> None:
+    box.changed, box.changed_at = True, scope.run.now
+
+
 def lose(scope: Scope, box: Seq | Map, site: Site, replay: Thing = None) -> None:
     """`replay` writes the change as a statement, given the container's name."""
     if box.lost is None:
@@ -48,7 +50,7 @@ def lose(scope: Scope, box: Seq | Map, site: Site, replay: Thing = None) -> None
             for key, given in box.entries.items():
                 if not any(tasks_in(given.value)):
                     box.entries[key] = Given(join(box.lost, "[", to_code(from_key(key)), "]"), given.site)
-    box.changed = True
+    _touch(scope, box)
     if len(box.lost.changes) > 200:
         return
     if replay:
@@ -71,33 +73,32 @@ def expose(scope: Scope, things: list[Thing], site: Site) -> None:
             things += (thing.then, thing.otherwise)
         elif type(thing) in (Seq, Map):
             things += thing.items if type(thing) is Seq else [given.value for given in thing.entries.values()]
-            if getattr(thing, "kind", "") != "tuple" and thing.name not in ("items", "settings"):
+            if getattr(thing, "kind", "") != "tuple":
                 lose(scope, thing, site)
+        elif task := tasks.core_of(thing, TaskDraft):
+            tasks.note(
+                task, "review", f"Line {site.place.line} hands it to code that could not be read and may change it."
+            )
         elif type(thing) is v.Instance and thing.core is None and thing.of.members is None:
             thing.attributes.clear()
             thing.changed = True
 
 
-def changed_names(node: Node) -> set[str]:
-    """Names whose object some statement below the node changes in place."""
-    found = set()
-    for each in descendants(node):
-        if type(each) in (cst.AssignTarget, cst.AugAssign, cst.Del) and type(each.target) is not cst.Name:
-            root = each.target
-        elif type(each) is cst.Call and type(each.func) is cst.Attribute and each.func.attr.value in CHANGING:
-            root = each.func
-        else:
-            continue
-        while type(root) in (cst.Attribute, cst.Subscript):
-            root = root.value
-        if type(root) is cst.Name:
-            found.add(root.value)
-    return found
-
-
-def doubt_changes_in(scope: Scope, node: Node, before: Scope) -> None:
-    bindings = filter(None, map(before.find, sorted(changed_names(node))))
-    expose(scope, [names.read(binding, scope.run) for binding in bindings], scope.site(node))
+def doubt_effects(scope: Scope, node: Node, site: Site) -> None:
+    """The code was not followed, so whatever it may have changed is no longer known."""
+    for home, each in effects.reached(scope, node):
+        bindings = effects.outer_bindings(home, each)
+        if changed := effects.changed_names(each):
+            through_alias = not changed.isdisjoint(
+                scoping.bound_names(each.body if type(each) is cst.FunctionDef else each)
+            )
+            exposed = [binding for binding in bindings if through_alias or binding.name in changed]
+            expose(scope, [names.read(binding, scope.run) for binding in exposed], site)
+        for name in effects.global_names(each):
+            message = f"`{name}` may be set by code that could not be followed here."
+            old = names.read(home.top.names[name], scope.run) if name in home.top.names else None
+            if type(old) not in (v.Function, v.Class) and not any(tasks_in(old)):
+                names.bind(home.top, name, join(operand(old), site.source.finding("review", message, site.node)))
 
 
 def note_change(scope: Scope, target: Code, statement: Code, site: Site) -> None:
@@ -105,6 +106,9 @@ def note_change(scope: Scope, target: Code, statement: Code, site: Site) -> None
     root = target.parts[0] if target.parts else None
     if type(root) is Binding and not is_local(_guarded(scope.run.guards, statement)):
         root.changes.append(_guarded(scope.run.guards, statement))
+        if root.reads > len(root.changes):
+            message = f"`{root.name}` is used before it is changed here. The flow makes the change first; check it."
+            root.changes[-1].parts += (site.source.finding("review", message, site.node),)
     elif type(root) is Binding:
         message = f"`{root.name}` is changed here, and that change is not carried over. Check its definition."
         root.changes.append(join(site.source.finding("review", message, site.node)))
@@ -138,7 +142,7 @@ def store_item(scope: Scope, box: Thing, key: Thing, given: Given) -> None:
         if type(key) is str:
             names.bind(box.mirrors, key, given.value)
     elif type(box) in (Seq, Map):
-        box.changed = True
+        _touch(scope, box)
         guards, known = scope.run.guards_since(box.guards), containers.as_key(key)
         followed = known is not MISSING and not box.lost and all(type(guard) is Condition for guard in guards)
         if followed and type(box) is Map:
@@ -183,7 +187,8 @@ def call_method(scope: Scope, box: Thing, name: str, arguments: v.Arguments) -> 
         except operations.FAILURES:
             result = MISSING
     if result is not MISSING:
-        box.changed |= name in CHANGING
+        if name in CHANGING:
+            _touch(scope, box)
         return result
     scope.run.doubts += 1
     reading = {"pop": "get" if type(box) is Map else "__getitem__", "setdefault": "get"}.get(name, name)
@@ -191,6 +196,7 @@ def call_method(scope: Scope, box: Thing, name: str, arguments: v.Arguments) -> 
     is_certain = not (box.lost or scope.run.guards_since(box.guards))
     if name == "pop" and type(box) is Map and is_certain and type(key := arguments.get("", 0)) is str:
         box.entries.pop(key, None)
+        _touch(scope, box)
         return code
     if name in CHANGING:
         lose(scope, box, arguments.site, lambda own: call_code(join(own, f".{name}"), arguments))

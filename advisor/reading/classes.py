@@ -168,7 +168,7 @@ def instantiate(scope: Scope, of: Class, arguments: Arguments) -> Thing:
         followed = _fill_record(scope, instance, arguments)
     if base and instance.core is None:
         reach_base(scope, instance, arguments)
-    instance.built = True
+    instance.built, instance.built_at = True, scope.run.steps
     return instance if followed or instance.core else calls.as_code(scope, of, arguments)
 
 

@@ -197,6 +197,7 @@ def _identity(code: Code) -> tuple[Any, ...]:
         if type(part) is v.Text
         else part
         for part in code.parts
+        if type(part) is not v.Moment
     )
 
 

@@ -20,8 +20,9 @@ from advisor.reading.syntax import Node, Source
 from advisor.reading.values import PLAIN, Given, Map, Seq, Text, Thing
 
 # Calls that leave a template as it is, so that it can be translated where it stands.
-_KEEP_TEMPLATES = frozenset({"join", "get", "getenv", "dumps", "str", "list", "dict"})
+_KEEP_TEMPLATES = frozenset({"join", "get", "getenv", "dumps", "str", "list", "dict", "dedent", "strip"})
 _LITERALS = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_TEMPLATE = re.compile(r"\{\{ ?[a-z]|\{%[- ]")
 _ITEMS = 2_000
 
 
@@ -121,6 +122,11 @@ class Describer:
         return jinja.translate(text, self.environment())
 
     def _rendered(self, value: Thing, made: Value) -> Value | None:
+        if made.kind in ("code", "text") and self._hides_template(made.names):
+            message = "A template may come out of this code, and it would not be rendered. Check the result."
+            shown = self._translate(made) if made.kind == "text" else made
+            finding = Finding("review", message, made.line, made.file or self.file)
+            return replace(shown, findings=(*shown.findings, finding))
         if made.kind in ("constant", "text") and jinja.holds_jinja(made):
             return self._translate(made)
         if made.kind == "function" or not (JINJA.search(made.code) and has_jinja(to_code(value))):
@@ -143,6 +149,15 @@ class Describer:
                 rendered, findings=(*rendered.findings, Finding("review", message, made.line, made.file or self.file))
             )
         return rendered
+
+    def _hides_template(self, names: tuple[str, ...]) -> bool:
+        reached = list(names)
+        for name in reached:
+            if definition := self.namer.definitions.get(name):
+                if _TEMPLATE.search(definition.code):
+                    return True
+                reached += [each for each in definition.names if each not in reached]
+        return False
 
     def from_file(self, made: Value, name: str, text: str | None) -> Value:
         """A template field that names a file holds that file's text."""

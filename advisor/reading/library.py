@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import itertools
 import json
 import math
 import posixpath
@@ -14,8 +13,9 @@ from zoneinfo import ZoneInfo
 
 import libcst as cst
 
-from advisor.reading import attributes, calls, changes, classes, containers, names, operations, strings
+from advisor.reading import attributes, changes, classes, containers, iteration, names, operations, strings
 from advisor.reading import values as v
+from advisor.reading.recognition import is_airflow
 from advisor.reading.residue import call_code, imported, join, operand, text
 from advisor.reading.state import SIZE, Scope
 from advisor.reading.values import MISSING, PLAIN, Arguments, Choice, Code, Given, Map, Native, Seq, Text, Thing
@@ -112,7 +112,6 @@ _METHODS = frozenset(
     ]
 )
 _FIELDS = frozenset({"year", "month", "day", "hour", "minute", "second", "days", "seconds", "tzinfo"})
-_OPERATOR_FUNCTIONS = {"add": "+", "iadd": "+", "concat": "+", "or_": "|", "rshift": ">>", "lshift": "<<"}
 _TYPES = {"str": (str, Text), "int": (int, bool), "float": (float,), "bool": (bool,), "dict": (Map,)}
 _TYPES |= {"timedelta": (dt.timedelta,), "datetime": (dt.datetime, v.Pendulum), "bytes": (bytes,)}
 
@@ -131,7 +130,7 @@ def call(scope: Scope, dotted: str, arguments: Arguments) -> Thing:
     """MISSING where the call has to stay code."""
     if dotted in _PURE:
         return _attempt(scope, _PURE[dotted], arguments)
-    action = _STRUCTURAL.get(dotted)
+    action = _STRUCTURAL.get(dotted) or iteration.FUNCTIONS.get(dotted)
     if action is None or arguments.starred:
         return MISSING
     try:
@@ -164,102 +163,6 @@ def plain_attribute(value: Thing, name: str) -> Thing:
         return call_code(join(operand(value), f".{name}"), arguments) if result is MISSING else result
 
     return Native(method)
-
-
-def _collection(kind: str) -> Callable[[Scope, Arguments], Thing]:
-    def make(scope: Scope, arguments: Arguments) -> Thing:
-        items = containers.items_of(arguments.get("", 0, ""))
-        return MISSING if items is None else containers.sequence(scope, items, kind)
-
-    return make
-
-
-def _rows(combine: Callable[..., Any], tuples: bool = True) -> Callable[[Scope, Arguments], Thing]:
-    """A function of several sequences."""
-
-    def make(scope: Scope, arguments: Arguments) -> Thing:
-        columns = [containers.items_of(value) for value in arguments.values]
-        if None in columns or arguments.keywords.keys() - {"strict"}:
-            return MISSING
-        rows = list(itertools.islice(combine(*columns), SIZE + 1))
-        scope.run.step(len(rows) // 20)
-        if len(rows) > SIZE:
-            return MISSING
-        return containers.sequence(scope, [Seq(list(row), "tuple") for row in rows] if tuples else rows)
-
-    return make
-
-
-def _enumerate(scope: Scope, arguments: Arguments) -> Thing:
-    start = arguments.get("start", 1, 0)
-    alone = Arguments(arguments.site, arguments.positional[:1])
-    return _rows(lambda items: enumerate(items, start))(scope, alone) if type(start) is int else MISSING
-
-
-def _applied(scope: Scope, function: Thing, items: list[Thing], arguments: Arguments) -> list[Thing]:
-    if function is None:
-        return items
-    return [calls.call(scope, function, Arguments(arguments.site, [Given(item)])) for item in items]
-
-
-def _sorted(scope: Scope, arguments: Arguments) -> Thing:
-    if (items := containers.items_of(arguments.values[0])) is None:
-        return MISSING
-    keys = containers.to_python(Seq(_applied(scope, arguments.get("key"), items, arguments)))
-    if keys is MISSING or type(reverse := arguments.get("reverse", None, False)) is not bool:
-        return MISSING
-    return containers.sequence(
-        scope, [items[i] for i in sorted(range(len(items)), key=keys.__getitem__, reverse=reverse)]
-    )
-
-
-def _map(scope: Scope, arguments: Arguments) -> Thing:
-    items = containers.items_of(arguments.values[1]) if len(arguments.positional) == 2 else None
-    return (
-        MISSING if items is None else containers.sequence(scope, _applied(scope, arguments.values[0], items, arguments))
-    )
-
-
-def _filter(scope: Scope, arguments: Arguments) -> Thing:
-    if (items := containers.items_of(arguments.values[1])) is None:
-        return MISSING
-    kept = [operations.truth(scope, each) for each in _applied(scope, arguments.values[0], items, arguments)]
-    return MISSING if None in kept else containers.sequence(scope, list(itertools.compress(items, kept)))
-
-
-def _reduce(scope: Scope, arguments: Arguments) -> Thing:
-    if (items := containers.items_of(arguments.values[1])) is None:
-        return MISSING
-    items = arguments.values[2:] + items
-    result = items[0]
-    for item in items[1:]:
-        result = calls.call(scope, arguments.values[0], Arguments(arguments.site, [Given(result), Given(item)]))
-    return result
-
-
-def _operator(symbol: str) -> Callable[[Scope, Arguments], Thing]:
-    return lambda scope, arguments: operations.binary(scope, symbol, arguments.values[0], arguments.values[1])
-
-
-def _sum(scope: Scope, arguments: Arguments) -> Thing:
-    if (items := containers.items_of(arguments.values[0])) is None:
-        return MISSING
-    total = arguments.get("start", 1, 0)
-    for item in items:
-        scope.run.step()
-        total = operations.binary(scope, "+", total, item)
-    return total
-
-
-def _flatten(scope: Scope, arguments: Arguments) -> Thing:
-    if (rows := containers.items_of(arguments.values[0])) is None:
-        return MISSING
-    return _rows(itertools.chain, tuples=False)(scope, Arguments(arguments.site, [*map(Given, rows)]))
-
-
-def _length(scope: Scope, arguments: Arguments) -> Thing:
-    items = containers.items_of(arguments.values[0])
-    return MISSING if items is None else len(items)
 
 
 def _truth(scope: Scope, arguments: Arguments) -> Thing:
@@ -338,6 +241,13 @@ def _copier(depth: int) -> Callable[[Scope, Arguments], Thing]:
     )
 
 
+def _import_module(scope: Scope, arguments: Arguments) -> Thing:
+    dotted = arguments.get("name", 0)
+    if type(dotted) is not str or not all(part.isidentifier() for part in dotted.split(".")):
+        return MISSING
+    return scope.run.project.find(dotted, scope.module) or (imported(dotted) if is_airflow(dotted) else MISSING)
+
+
 def _namespace(scope: Scope, arguments: Arguments) -> Thing:
     """`globals()` and `locals()`, as `"{name}".format(**locals())` and `globals()[name] = task` use them."""
     home = scope.top if scope.source.code(arguments.site.node).startswith("globals") else scope
@@ -350,38 +260,23 @@ def _namespace(scope: Scope, arguments: Arguments) -> Thing:
 
 
 _STRUCTURAL: dict[str, Callable[[Scope, Arguments], Thing]] = {
-    **{f"builtins.{kind}": _collection(kind) for kind in ("list", "tuple", "set")},
     **dict.fromkeys(("builtins.dict", "collections.OrderedDict"), lambda *call: changes.from_arguments(*call)),
     **dict.fromkeys(("builtins.globals", "builtins.locals", "builtins.vars"), _namespace),
     "builtins.bool": _truth,
     "builtins.callable": lambda scope, given: (
         MISSING if type(given.values[0]) not in (*PLAIN, v.Function) else type(given.values[0]) is v.Function
     ),
-    "builtins.enumerate": _enumerate,
-    "builtins.filter": _filter,
-    "builtins.frozenset": _collection("set"),
     "builtins.getattr": _getattr,
     "builtins.isinstance": _isinstance,
-    "builtins.len": _length,
-    "builtins.map": _map,
     "builtins.print": lambda scope, arguments: None,
-    "builtins.reversed": _rows(reversed, tuples=False),
     "builtins.setattr": _setattr,
-    "builtins.sorted": _sorted,
     "builtins.str": _str,
     "builtins.super": lambda *call: classes.above(*call),
-    "builtins.zip": _rows(zip),
     "copy.copy": _copier(1),
     "copy.deepcopy": _copier(20),
     "functools.partial": lambda scope, given: v.Partial(
         given.values[0], Arguments(given.site, given.positional[1:], given.keywords, given.unread)
     ),
-    "functools.reduce": _reduce,
-    "builtins.sum": _sum,
-    "itertools.chain.from_iterable": _flatten,
-    **{f"operator.{name}": _operator(symbol) for name, symbol in _OPERATOR_FUNCTIONS.items()},
-    "itertools.chain": _rows(itertools.chain, tuples=False),
-    "itertools.pairwise": _rows(itertools.pairwise),
-    "itertools.product": _rows(itertools.product),
+    "importlib.import_module": _import_module,
     "typing.cast": lambda scope, arguments: arguments.values[1],
 }

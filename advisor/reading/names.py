@@ -44,6 +44,7 @@ def find(scope: Scope, name: str) -> Binding | None:
 def look_up(scope: Scope, node: Node) -> Thing:
     name = node.value
     if (binding := find(scope, name)) and (value := read(binding, scope.run)) is not MISSING:
+        binding.reads += 1
         return value
     if name == "__name__":
         return scope.run.project.dotted(scope.module)
@@ -92,6 +93,8 @@ def bind(scope: Scope, name: str, value: Thing, statement: Node = None) -> None:
         binding.value = value = overlay(conditions, value, old)
         binding.statement = None
         kind = type(value)
+    if name in home.names:
+        binding.replaced_at = run.now
     if kind is Choice and not value.binding and not home.guards and _can_stand_alone(to_code(value)) and value.code:
         binding.value, binding.held = replace(value, binding=binding), value.code
     elif kind is Code and not run.guards and not value.dotted and _can_stand_alone(value):
@@ -167,6 +170,14 @@ def outside(dotted: str, name: str, site: Site, module: str | None = None, proje
     return Code((v.Import(name, dotted.lstrip("."), module, finding),), dotted=dotted.lstrip("."))
 
 
+def _bind_import(scope: Scope, name: str, value: Thing) -> None:
+    """Settings may come from one module or another. A choice between two paths of a library makes no difference."""
+    if type(value) in (v.Deferred, Module) and _conditions_since(scope.run, scope):
+        bind(scope, name, read(Binding(name, value), scope.run))
+    else:
+        scope.names[name] = Binding(name, value)
+
+
 def import_modules(scope: Scope, node: Node) -> None:
     project = scope.run.project
     for alias in node.names:
@@ -180,7 +191,7 @@ def import_modules(scope: Scope, node: Node) -> None:
         earlier = scope.names[name].value if name in scope.names else None
         if type(earlier) is Code and type(value) is Code and earlier.dotted == bound != dotted:
             value = Code((*earlier.parts, v.AlsoImport(value.parts[0])), dotted=bound)
-        scope.names[name] = Binding(name, value)
+        _bind_import(scope, name, value)
 
 
 def import_names(scope: Scope, node: Node) -> None:
@@ -188,6 +199,11 @@ def import_names(scope: Scope, node: Node) -> None:
     dotted = "." * len(node.relative) + dotted_name(node.module)
     module = project.find(dotted, scope.module)
     if type(node.names) is cst.ImportStar:
+        if module and (other := load(run, module)):
+            # Names that it replaces, or gives only under a condition, cannot wait to be looked up.
+            for name, binding in list(other.names.items()):
+                if not name.startswith("_") and (run.guards or name in scope.names):
+                    _bind_import(scope, name, v.Deferred(lambda binding=binding: binding))  # type: ignore[misc]
         scope.stars.append(module or dotted)
         return
     for alias in node.names:
@@ -202,4 +218,4 @@ def import_names(scope: Scope, node: Node) -> None:
             value = (original.islower() and project.find(full, scope.module)) or outside(
                 full, name, site, None, project
             )
-        scope.names[name] = Binding(name, value)
+        _bind_import(scope, name, value)

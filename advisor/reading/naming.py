@@ -6,16 +6,17 @@ import ast
 import builtins
 import keyword
 import re
+import symtable
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 import libcst as cst
 import msgspec
 
 from advisor.lifting import reserved_names, stand_in
 from advisor.model import RUN_NAMES, Definition, Finding, Value, pull_code
-from advisor.reading import carrying, names, recognition, scoping
+from advisor.reading import carrying, effects, names, recognition, scoping
 from advisor.reading import values as v
 from advisor.reading.drafts import Output, TaskDraft
 from advisor.reading.residue import JINJA, join, to_code, unwritable
@@ -50,11 +51,20 @@ def _reserved() -> dict[str, str | None]:
 
 def words_in(code: str, needs: Needs, is_expression: bool) -> tuple[str, tuple[str, ...]]:
     """The code and the attributes and keys that it reads. Code that this Python cannot read is left to a person."""
-    try:
-        tree = ast.parse(code, mode="eval" if is_expression else "exec")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    if (words := _words(code, "eval" if is_expression else "exec")) is None:
         needs.findings[Finding("manual", "This code could not be carried over as Python 3.11. Rewrite it.")] = None
         return "", ()
+    return code, words
+
+
+@lru_cache(maxsize=4096)
+def _words(code: str, mode: str) -> tuple[str, ...] | None:
+    try:
+        tree = ast.parse(code, mode=mode, feature_version=(3, 11))
+        if "nonlocal" in code:
+            symtable.symtable(code, "carried", mode)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
     found: dict[str, None] = {}
     for node in ast.walk(tree):
         key = None
@@ -66,7 +76,7 @@ def words_in(code: str, needs: Needs, is_expression: bool) -> tuple[str, tuple[s
             key = node.args[0]
         if isinstance(key, ast.Constant) and isinstance(key.value, str):
             found[key.value] = None
-    return code, tuple(found)
+    return tuple(found)
 
 
 class Namer:
@@ -78,7 +88,23 @@ class Namer:
         self._taken: set[str] = set()
         self._counts: dict[str, int] = {}
         self._written: dict[tuple[str, str], str] = {}  # wanted name and code -> name
+        self._assigned: set[str] = set()  # definitions whose code runs at once
         self._lambdas: set[v.Function] = set()
+
+    def in_order(self) -> tuple[Definition, ...]:
+        """Each after what it needs. In a cycle the function comes first, since its body runs later."""
+        placed: dict[str, Definition] = {}
+        waiting: list[Definition] = []
+        for definition in self.definitions.values():
+            waiting.append(definition)
+            while ready := [each for each in waiting if self._can_follow(each, placed)]:
+                placed |= {each.name: each for each in ready}
+                waiting = [each for each in waiting if each.name not in placed]
+        return (*placed.values(), *waiting)
+
+    def _can_follow(self, definition: Definition, placed: dict[str, Definition]) -> bool:
+        needed = (name for name in definition.names if name in self.definitions)
+        return definition.name not in self._assigned or all(name in placed for name in needed)
 
     def write(self, code: Code, needs: Needs) -> str:
         return "".join([part if type(part) is str else self._part(part, needs) for part in code.parts])
@@ -87,6 +113,9 @@ class Namer:
         kind = type(part)
         if kind is Finding:
             needs.findings[part] = None
+            return ""
+        if kind is v.Moment:
+            needs.findings |= dict.fromkeys(filter(None, [effects.staleness(part)]))
             return ""
         if kind is v.Loop:
             needs.loops = needs.loops | set(part.names)
@@ -252,6 +281,8 @@ class Namer:
             self._counts[wanted] = max(self._counts.get(wanted, 1) - 1, 0)
             return self._written[same]
         self._written[same] = name
+        if type(thing) is Binding:
+            self._assigned.add(name)
         code, words = words_in(code, needs, is_expression=False)
         file, line = (site.source.path, site.source.line(site.node)) if site else (None, None)
         findings = tuple(

@@ -7,14 +7,15 @@ from dataclasses import replace
 from functools import cache, cached_property
 
 import libcst as cst
+from msgspec import structs
 
-from advisor.model import CustomClass, Dag, Repeat, Task, Value
-from advisor.reading import changes, classes, containers, jinja, names
+from advisor.model import CustomClass, Dag, Finding, Repeat, Task, Value
+from advisor.reading import classes, containers, effects, jinja, names
 from advisor.reading import values as v
 from advisor.reading.describing import Describer, is_text, written
 from advisor.reading.drafts import DagDraft, TaskDraft
 from advisor.reading.naming import Namer, Needs
-from advisor.reading.residue import all_of, to_code
+from advisor.reading.residue import all_of, has_jinja, to_code
 from advisor.reading.state import Run
 from advisor.reading.syntax import descendants
 from advisor.reading.templates import Templates
@@ -91,7 +92,7 @@ class DagRecorder:
             line=source.line(dag.site.node),
             tasks=tasks,
             arguments=self.arguments,
-            definitions=tuple(self.namer.definitions.values()),
+            definitions=self.namer.in_order(),
             unknowns=tuple(self.namer.unknowns),
             bare=dag.bare,
             findings=tuple(findings),
@@ -178,7 +179,11 @@ class DagRecorder:
     def _repeat(self, describer: Describer, loop: v.Loop) -> Repeat:
         target = self.namer.write(loop.target, Needs(set(loop.names)))
         target = target[1:-1] if target.startswith("(") else target
-        return Repeat(target, tuple(map(self.namer.name_of, loop.names)), describer.describe(loop.over), loop.mapped)
+        over = describer.describe(loop.over)
+        if not loop.mapped and has_jinja(to_code(loop.over.value)):
+            message = "The values of this loop hold templates, which are not rendered."
+            over = structs.replace(over, findings=(*over.findings, Finding("review", message, over.line, over.file)))
+        return Repeat(target, tuple(map(self.namer.name_of, loop.names)), over, loop.mapped)
 
     def _custom(self, describer: Describer, task: TaskDraft, of: v.Class) -> CustomClass:
         own = classes.own_classes(of)
@@ -207,4 +212,4 @@ def _changes_self(method: cst.FunctionDef) -> bool:
     sets = (
         node for node in descendants(method) if type(node) is cst.Call and getattr(node.func, "value", "") == "setattr"
     )
-    return own in changes.changed_names(method.body) or any(sets)
+    return own in effects.changed_names(method.body) or any(sets)

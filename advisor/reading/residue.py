@@ -88,7 +88,8 @@ def to_code(thing: Thing, budget: list[int] | None = None) -> Code:
         budget[1] -= 1
         return code  # type: ignore[no-any-return]
     if kind is v.Instance and thing.core is None:
-        if not thing.changed:
+        parts_changed = any(getattr(each, "changed_at", -1) > thing.built_at for each in thing.attributes.values())
+        if not (thing.changed or parts_changed):
             return thing.code  # type: ignore[no-any-return]
         return join(thing.code, Finding("review", f"This {thing.of.name} is changed after it is made; check it."))
     if kind is v.Method:

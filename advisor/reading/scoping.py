@@ -16,7 +16,7 @@ _IMPORTS = (cst.Import, cst.ImportFrom)
 
 
 def parameters(function: Node) -> list[Node]:
-    return list(children(function.params))
+    return children(function.params)
 
 
 def _targets(node: Node) -> Iterator[str]:
@@ -45,6 +45,12 @@ def bound_names(
         elif kind in _IMPORTS and imports and type(node.names) is not cst.ImportStar and not hoisted(node):
             found |= {dotted_name((each.asname or each).name).partition(".")[0]: None for each in node.names}
     return {name: None for name in found if name not in declared}
+
+
+def free_names(node: Node, cache: dict[Node, tuple[str, ...]]) -> tuple[str, ...]:
+    if node not in cache:
+        cache[node] = tuple(dict.fromkeys(use.chain[0].value for use in Uses().scan(node).found))
+    return cache[node]
 
 
 @dataclass
@@ -84,6 +90,7 @@ class Uses:
             outer = [part for each in parameters(node) for part in (each.annotation, each.default) if part]
             if kind is cst.FunctionDef:
                 outer += [*node.decorators, *filter(None, [node.returns])]
+            if kind is cst.FunctionDef and bound:
                 declared = (each for each in descendants(node.body, _SCOPES) if type(each) is cst.Global)
                 bound -= {item.name.value for each in declared for item in each.names}
             self.locals |= own
@@ -102,7 +109,7 @@ class Uses:
                 if part is not node.for_in and part is not node.for_in.iter:
                     self.scan(part, bound | own)
         else:
-            outer = list(children(node))
+            outer = children(node)
         for part in outer:
             self.scan(part, bound, in_class)
         return self

@@ -45,6 +45,7 @@ class Scope:
     result: Thing = MISSING
     yielded: Seq | None = None
     exits: list[str] = field(default_factory=list)  # each break and return met so far
+    taken_at: int = 0  # the step, if this is a snapshot
     exact: bool = True  # `result` is what the function would return
 
     def child(self, kind: str) -> Scope:
@@ -90,6 +91,7 @@ class Run:
     ids: dict[DagDraft | None, dict[str, int]] = field(default_factory=dict)
     functions: dict[Node, Function] = field(default_factory=dict)
     decorated: dict[Node, Thing] = field(default_factory=dict)  # by decorator
+    free_names: dict[Node, tuple[str, ...]] = field(default_factory=dict)  # a cache
     entered: set[Node] = field(default_factory=set)
     files_read: dict[str, None] = field(default_factory=dict)  # by the DAG, as it is parsed
     folders_listed: dict[str, None] = field(default_factory=dict)
@@ -106,6 +108,11 @@ class Run:
             raise TooMuch(f"Its loops and calls take more than {TOTAL_STEPS:,} steps to follow.")
         if self.steps - self.fruitful_step > IDLE_STEPS and self.context.calls:
             raise Fruitless
+
+    @property
+    def now(self) -> int:
+        """Modules are read when first used, but Python ran them before anything else."""
+        return self.steps if self.context.entry == next(iter(self.modules)) else -1
 
     @property
     def made(self) -> int:

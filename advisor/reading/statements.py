@@ -14,6 +14,7 @@ from advisor.reading import (
     changes,
     classes,
     containers,
+    effects,
     expressions,
     names,
     operations,
@@ -280,7 +281,7 @@ def _while(scope: Scope, node: Node) -> Exit:
 
 
 def _snapshot(scope: Scope) -> Scope:
-    return replace(scope, names=dict(scope.names))
+    return replace(scope, names=dict(scope.names), taken_at=scope.run.steps)
 
 
 def _is_structure(scope: Scope, name: str) -> bool:
@@ -306,9 +307,8 @@ def _once(scope: Scope, node: Node, start: Callable[[], v.Loop]) -> None:
 def _recompute(scope: Scope, node: Node, before: Scope, variables: Iterable[str]) -> None:
     for name in variables:
         if not _is_structure(scope, name):
-            names.bind(
-                scope, name, Code((v.Recomputed(f"compute_{name.strip('_').lower()}", name, node, before), "()"))
-            )
+            function = v.Recomputed(f"compute_{name.strip('_').lower()}", name, node, before)
+            names.bind(scope, name, Code((function, "()", v.Moment(before, node, before.taken_at, scope.site(node)))))
 
 
 def _try(scope: Scope, node: Node) -> Exit:
@@ -327,8 +327,8 @@ def _try(scope: Scope, node: Node) -> Exit:
         in_handlers = [name for handler in handlers for name in scoping.bound_names(handler.body)]
         reassigned = [name for name in scoping.bound_names(node.body, imports=False) if name in before.names]
         _recompute(scope, node, before, dict.fromkeys([*in_handlers, *reassigned]))
-        for part in (node.body, *handlers):
-            changes.doubt_changes_in(scope, part, before)
+        for part in (*handlers, *([node.body] if effects.changed_names(node.body) else [])):
+            changes.doubt_effects(scope, part, scope.site(node))
     return (node.finalbody and run_block(scope, node.finalbody.body.body)) or way
 
 

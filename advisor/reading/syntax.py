@@ -120,22 +120,24 @@ _BRACKETED = {kind for kind in _STEPS if issubclass(kind, cst.BaseExpression) or
 _BRACKETED.discard(cst.StarredElement)
 
 
-def children(node: Node) -> Iterator[Node]:
+def children(node: Node) -> list[Node]:
+    found = []
     for name in _FIELDS[type(node)]:
         child = getattr(node, name)
         if type(child) in _STEPS:
-            yield child
+            found.append(child)
         elif type(child) in (tuple, list):
-            yield from child
+            found += child
+    return found
 
 
 def descendants(node: Node, closed: tuple[type, ...] = ()) -> Iterator[Node]:
     """Every node below this one, in source order. Nodes of a `closed` type are given but not entered."""
-    pending = [*children(node)][::-1]
+    pending = children(node)[::-1]
     while pending:
         yield (node := pending.pop())
-        if type(node) not in closed:
-            pending.extend([*children(node)][::-1])
+        if _FIELDS[kind := type(node)] and kind not in closed:
+            pending += children(node)[::-1]
 
 
 def dotted_name(node: Node) -> str:

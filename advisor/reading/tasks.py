@@ -195,7 +195,8 @@ def adopt(scope: Scope, thing: Thing) -> Thing:
         callee, arguments = thing.made_by
         name = dotted_name(getattr(arguments.site.node, "func", None)).rpartition(".")[2] or "task"
         module = (getattr(callee, "dotted", None) or "").rpartition(".")[0]
-        task = add(scope, Arguments(arguments.site, [], arguments.keywords), name, name, module or None, False)
+        dags = dict([("dag", given) for given in arguments.positional if type(given.value) is DagDraft][:1])
+        task = add(scope, Arguments(arguments.site, [], dags | arguments.keywords), name, name, module or None, False)
         for value in arguments.values:
             wiring.follow_outputs(scope, task, value)
         task.findings += [part.finding for part in to_code(callee).parts if type(part) is v.Import and part.finding]

@@ -125,6 +125,8 @@ class Binding:
     scope: Scope | None = None
     statement: Node = None
     changes: list[Code] = field(default_factory=list)  # later statements that change the object
+    reads: int = 0
+    replaced_at: int = -1  # Run.now, if the name had a value before
 
 
 @dataclass(slots=True, eq=False)
@@ -135,6 +137,16 @@ class Recomputed:
     variable: str
     statement: Node
     before: Scope
+
+
+@dataclass(slots=True, eq=False)
+class Moment:
+    """When some carried code would have run. As a part of some code it adds no text."""
+
+    scope: Scope
+    node: Node
+    step: int
+    site: Site
 
 
 @dataclass(slots=True, eq=False)
@@ -163,6 +175,7 @@ class Seq:
     guards: Guards = ()  # in force when it was made
     name: str = "items"
     changed: bool = False
+    changed_at: int = -1  # Run.now
     lost: Binding | None = None  # set once its content is no longer known; `items` then serves only for edges
 
 
@@ -173,6 +186,7 @@ class Map:
     guards: Guards = ()
     name: str = "settings"
     changed: bool = False
+    changed_at: int = -1  # Run.now
     lost: Binding | None = None
     stored: dict[Any, Thing] = field(default_factory=dict)  # since it was lost, by the key's code
     mirrors: Scope | None = None  # of `globals()`
@@ -231,6 +245,7 @@ class Instance:
     attributes: dict[str, Thing] = field(default_factory=dict)
     core: Any = None  # the DAG, group or task that it is
     built: bool = False
+    built_at: int = 0  # the step
     changed: bool = False  # since it was built
     defaults: Map | None = None  # default_args, if it is an operator
     given: Arguments | None = None

@@ -207,3 +207,23 @@ def test_a_bash_sensors_script_is_no_template():
     assert (
         only_sensor("BashSensor(task_id='w', bash_command='/opt/ready.sh')").arguments["bash_command"].rendered is None
     )
+
+
+@pytest.mark.parametrize("imports", ["from {} import PATH", "from {} import *", "import {} as s; PATH = s.PATH"])
+def test_settings_imported_under_a_condition_depend_on_it(imports, monkeypatch):
+    setup = f"if os.getenv('LIVE'):\n    {imports.format('live')}\nelse:\n    {imports.format('trial')}"
+    dag, value = argument(setup, "PATH", dags__live="PATH = '/live'", dags__trial="PATH = '/trial'")
+
+    assert evaluate(dag, value) == "/trial"
+    monkeypatch.setenv("LIVE", "1")
+    assert evaluate(dag, value) == "/live"
+
+
+def test_a_star_import_replaces_an_earlier_name():
+    assert argument("PATH = '/old'\nfrom local import *", "PATH", dags__local="PATH = '/new'")[1].data == "/new"
+
+
+def test_code_that_the_upload_lacks_may_add_tasks_or_change_one():
+    (dag,) = read("from ours import fill, tune\nd = DAG('d')\nfill(d)\ntune(FileSensor(task_id='w', dag=d))").dags
+
+    assert [(task.key, task.findings[-1].level) for task in dag.tasks] == [("fill", "review"), ("w", "review")]

@@ -232,3 +232,13 @@ def test_a_template_that_code_works_on_is_flagged():
     _, value = argument("", "(os.sep + '{{ ds }}').upper()")
 
     assert [finding.level for finding in value.rendered.findings] == ["review"]
+
+
+def test_a_template_that_carried_code_returns_is_flagged():
+    setup = "def key():\n    try:\n        return os.environ['KEY']\n    except KeyError:\n        return '{{ ds }}'"
+
+    assert [finding.level for finding in argument(setup, "key()")[1].rendered.findings] == ["review"]
+
+
+def test_a_carried_call_that_reads_a_name_which_changes_later_is_flagged():
+    assert levels(*argument("N = 'A'\ndef f():\n    return os.getenv(N)\nfirst = f()\nN = 'B'", "first")) == {"review"}
