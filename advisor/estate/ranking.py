@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 from itertools import takewhile
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from advisor.estate.history import DAY, History, Name, Waits
-from advisor.model import Dag, Task
+from advisor.model import Dag, Record, Task
 from advisor.schedules import Schedule
 from advisor.values import seconds_of
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 YEAR = (datetime(2024, 12, 31, 12), datetime(2025, 12, 31, 12))
 
 
-class Cost(NamedTuple):
+class Cost(Record, frozen=True, order=True, gc=False):
     """A sensor's time spent waiting. The greater of two ranks first, so a measured one comes before any bound."""
 
     measured: bool  # else it is an upper bound: every run waits until it gives up

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count
 
 from advisor.estate.slots import STEPS, busiest
 from migrations_app.estate.inventory import Estate
+from migrations_app.estate.models import RunHistory
 
 GRID_LINES = 5
 
@@ -41,11 +43,13 @@ class Chart:
         self.grid = [(slots, f"{1 - slots / self.top:.2%}") for slots in range(0, self.top + 1, size)]
 
 
+@lru_cache(maxsize=4)
 def chart_of(estate: Estate) -> Chart | None:
-    if not (estate.run_history and estate.history):
+    stored = RunHistory.objects.filter(project=estate.project).values_list("timeline", flat=True).first()
+    if not (stored and estate.history):
         return None
     positions = {waits: position for position, waits in enumerate(estate.history.waits)}
     measured = [(positions[entry.waits], entry) for entry in estate.entries if entry.waits]
-    timeline = bytes(estate.run_history.timeline)
+    timeline = bytes(stored)
     before = busiest(timeline, Counter(position for position, entry in measured if entry.holds_now))
     return Chart(before, busiest(timeline, Counter(position for position, entry in measured if entry.holds_after)))

@@ -8,7 +8,7 @@ from statistics import fmean
 from advisor.estate.graph import Graph
 
 MOST_DRAWN = 400
-ROW, HEIGHT, TOP, GAP, MARGIN = 26, 20, 34, 64, 12
+ROW, HEIGHT, TOP, GAP, MARGIN = 28, 20, 34, 56, 12
 LETTER = 6.7  # of the monospaced font that the stylesheet sets
 LONGEST_LABEL = 30
 
@@ -74,8 +74,13 @@ class Drawing:
         if start.x == end.x:  # within a cycle
             bulge = x + min(14 + abs(to_y - y) // 8, GAP - 8)
             return f"M{x} {y}C{bulge} {y} {bulge} {to_y} {x} {to_y}"
-        # It changes height in the gap before its dependant, and so does not cut across the columns between.
-        return f"M{x} {y}H{end.x - GAP}C{end.x - GAP // 2} {y} {end.x - GAP // 2} {to_y} {end.x} {to_y}"
+        gap, half = start.x + start.width + GAP, GAP // 2
+        if gap == end.x:
+            return f"M{x} {y}C{x + half} {y} {x + half} {to_y} {end.x} {to_y}"
+        # Past other columns it runs between two rows, so that it seems to touch no DAG on its way.
+        lane, bend = y + ROW // 2, end.x - half
+        leaving = f"M{x} {y}C{x + half} {y} {x + half} {lane} {gap} {lane}"
+        return f"{leaving}H{end.x - GAP}C{bend} {lane} {bend} {to_y} {end.x} {to_y}"
 
 
 def edges_of(graph: Graph) -> list[Edge]:

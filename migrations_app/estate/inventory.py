@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -18,9 +18,9 @@ from advisor.estate.ranking import Cost, cost_of
 from advisor.estate.slots import HOLDING_PATTERNS
 from advisor.estate.survey import Facts
 from advisor.model import Answers
-from migrations_app.estate.derived import facts_of
+from migrations_app.estate.derived import Reason, facts_of, reasons_of
 from migrations_app.estate.models import RunHistory, Step, Tick
-from migrations_app.models import Project, Sensor, Stage, StoredDag
+from migrations_app.models import Plan, Project, Sensor, Stage, StoredDag
 
 UNANSWERED = Answers()
 NO_FACTS = Facts(1, None, "", "", False)
@@ -51,6 +51,9 @@ class Entry(msgspec.Struct, gc=False):
     since: str
     version: int
     ticks: int = 0
+    decided: bool = False
+    holds_now: bool = False  # a worker, while it waits
+    holds_after: bool = False
     facts: Facts = NO_FACTS
     waits: Waits | None = None
     cost: Cost = Cost(False, 0)
@@ -60,21 +63,9 @@ class Entry(msgspec.Struct, gc=False):
     needless: str = ""  # what could start its flow in place of the wait
 
     @property
-    def decided(self) -> bool:
-        return self.stage != TO_DO or self.answers != UNANSWERED
-
-    @property
     def left_out(self) -> bool:
         """Of a bulk answer, unless someone takes it in."""
         return self.exception or self.stage in SETTLED
-
-    @property
-    def holds_now(self) -> bool:
-        return self.mode == "poke"
-
-    @property
-    def holds_after(self) -> bool:
-        return self.holds_now if self.stage == WONT_MIGRATE else self.pattern in HOLDING_PATTERNS
 
 
 COLUMNS = [name.replace("assignee", "assignee__username") for name in Entry.__struct_fields__[3:19]]
@@ -102,24 +93,38 @@ class Totals:
         self.held_now = sum(entry.cost.daily for entry in timed if entry.holds_now)
         self.held_after = sum(entry.cost.daily for entry in timed if entry.holds_after)
         self.freed = self.held_now - self.held_after
-        self.decided = sum(entry.decided for entry in entries)
-        self.exceptions = sum(entry.exception for entry in entries)
+        self.decided, self.exceptions, self.holding = (
+            sum(map(attrgetter(name), entries)) for name in ("decided", "exception", "holds_after")
+        )
         self.checked = sum(entry.ticks == len(Step) for entry in entries if entry.ticks)
-        self.statuses, self.patterns, self.stages = (
-            dict(Counter(map(attrgetter(name), entries)).most_common()) for name in ("status", "pattern", "stage")
+        self.statuses, self.patterns, self.stages, self.classes = (
+            dict(Counter(map(attrgetter(name), entries)).most_common())
+            for name in ("status", "pattern", "stage", "class_name")
         )
         self.migrated = self.stages.get(Stage.MIGRATED, 0)
         self.to_migrate = self.sensors - self.stages.get(WONT_MIGRATE, 0)
 
 
+def plans_of(project: Project) -> list[Plan]:
+    return list(project.plans.filter(deleted_at=None).order_by("created_at"))
+
+
+def shared_estate(project: Project) -> "Estate":
+    """For reading only: requests share it until the project changes. Every edit but a renaming moves `updated_at`."""
+    return _estate(project, project.updated_at, project.name, tuple(plan.name for plan in plans_of(project)))
+
+
+@lru_cache(maxsize=4)
+def _estate(project: Project, *_: object) -> "Estate":
+    return Estate(project)
+
+
 class Estate:
     def __init__(self, project: Project) -> None:
-        self.project = project
-        self.plans = list(project.plans.filter(deleted_at=None).order_by("created_at"))
+        self.project, self.plans = project, plans_of(project)
         self.run_history = RunHistory.objects.filter(project=project).defer("timeline").first()
         self.history: History | None = self.run_history.history if self.run_history else None
-        dag_ids = list(StoredDag.objects.filter(plan__in=self.plans).values_list("dag_id", flat=True))
-        self.dag_ids = set(dag_ids) - {""}
+        self.dag_ids = set(StoredDag.objects.filter(plan__in=self.plans).values_list("dag_id", flat=True)) - {""}
         everything = self._load()
         self.removed = [entry for entry in everything if entry.since == REMOVED]
         self.entries = [entry for entry in everything if entry.since != REMOVED]
@@ -145,16 +150,20 @@ class Estate:
         waits, days = (self.history.by_name(), self.history.days) if self.history else ({}, 1)
         surveys = facts_of([plan for plan in self.plans if plan.version])
         for entry in self.entries:
+            entry.decided = entry.stage != TO_DO or entry.answers != UNANSWERED
+            entry.holds_now = entry.mode == "poke"
+            entry.holds_after = entry.holds_now if entry.stage == WONT_MIGRATE else entry.pattern in HOLDING_PATTERNS
             entry.facts = facts = surveys.get(entry.plan, {}).get(entry.key, NO_FACTS)
             entry.waits = waits.get((entry.dag_id, entry.task_id))
             entry.cost = cost_of(entry.waits, days, entry.timeout, facts.cut_off, facts.runs_a_day)
         self.entries.sort(key=attrgetter("cost"), reverse=True)
-        # One upstream that will not be a flow here leaves the DAG on its schedule.
+        # One upstream that will not be a flow here leaves the DAG on its schedule. In a cycle, none would start.
+        cyclic = {dag for cycle in self.graph.cycles for dag in cycle}
         scheduled = {
             entry.dag_id
             for entry in self.entries
             if entry.facts.starts == "upstream"
-            and (entry.waits_on not in self.dag_ids or entry.waits_on == entry.dag_id)
+            and (entry.waits_on not in self.dag_ids or entry.waits_on == entry.dag_id or entry.dag_id in cyclic)
         }
         for rank, entry in enumerate(self.entries, 1):
             entry.rank = rank
@@ -196,6 +205,19 @@ class Estate:
         for entry in self.entries:
             found[entry.dag_id].append(entry)
         return dict(found)
+
+    @cached_property
+    def reasons(self) -> dict[str, tuple[Reason, list[Entry]]]:
+        """Why sensors are not ready, by each reason's id: the worst first, then the most common."""
+        stamps = {dag_id: sum(entry.version for entry in entries) for dag_id, entries in self.by_dag.items()}
+        unready = [entry for entry in self.entries if entry.status != "ready"]
+        own = reasons_of(self.project, self.plans, {entry.id: stamps[entry.dag_id] for entry in unready})
+        found = defaultdict(list)
+        for entry in unready:
+            for reason in own.get(entry.id, ()):
+                found[reason].append(entry)
+        ordered = sorted(found.items(), key=lambda pair: (pair[0].level, -len(pair[1])))
+        return {reason.id: (reason, entries) for reason, entries in ordered}
 
     def has_moved(self, dag_id: str) -> bool:
         """A DAG with no sensor has no stage, so it is never known to have moved."""

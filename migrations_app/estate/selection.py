@@ -46,7 +46,7 @@ TEAM_ONLY = ("stage", "assignee")
 class Selection:
     def __init__(self, estate: Estate, query: QueryDict, *, for_team: bool) -> None:
         hidden = () if for_team else TEAM_ONLY
-        names = [name for name in ("q", *EQUAL, "only", "wave", "sort") if name not in hidden]
+        names = [name for name in ("q", *EQUAL, "only", "wave", "reason", "sort") if name not in hidden]
         self.given = given = {name: value for name in names if (value := query.get(name, "").strip())}
         if given.get("only") not in ONLY:
             given.pop("only", None)
@@ -55,6 +55,10 @@ class Selection:
         self.removed = given.get("since") == REMOVED
         self.group = estate.groups.get(given.get("group", ""))
         entries = estate.removed if self.removed else estate.entries
+        self.reason = None
+        if "reason" in given:
+            self.reason, concerned = estate.reasons.get(given["reason"], (None, []))
+            entries = [] if self.removed else concerned
         for name in given.keys() & EQUAL.keys():
             entries = [entry for entry in entries if getattr(entry, EQUAL[name]) == given[name]]
         if "only" in given:

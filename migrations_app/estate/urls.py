@@ -7,6 +7,7 @@ project_routes = [
     path("together/", inventory.together, name="answer_together"),
     path("together/<uuid:bulk_id>/undo/", inventory.undo, name="undo_together"),
     path("groups/", inventory.groups, name="groups"),
+    path("findings/", inventory.findings, name="findings"),
     path("waiting/", waiting.waiting, name="waiting"),
     path("waiting/remove/", waiting.remove_history, name="remove_run_history"),
     path("order/", order.order, name="order"),

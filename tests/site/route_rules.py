@@ -45,6 +45,7 @@ RULES = {
     "project": Rule(LINK),
     "project_plans": Rule(LINK),
     "groups": Rule(LINK),
+    "findings": Rule(LINK),
     "answer_together": post(EDITOR, human="yes", everyone="yes"),
     "undo_together": post(EDITOR),
     "waiting": [Rule(LINK), Rule(EDITOR, "POST", expect=(400,))],  # with no file

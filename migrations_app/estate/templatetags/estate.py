@@ -1,8 +1,12 @@
+import re
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
 
+from advisor.durations import in_words
+from advisor.estate.history import DAY
 from migrations_app.estate.inventory import Entry
 from migrations_app.estate.selection import Selection
 from migrations_app.estate.views.cutover import checklist_of
@@ -11,6 +15,18 @@ from migrations_app.models import Sensor
 
 register = template.Library()
 register.filter("rough", rough_time)
+
+
+@register.filter
+def limit(seconds: float | None) -> str:
+    """A timeout, which is often whole days."""
+    return in_words(seconds) if seconds and seconds % DAY == 0 else rough_time(seconds)
+
+
+@register.filter
+def breakable(name: str) -> SafeString:
+    """Lets a long id wrap between its words."""
+    return mark_safe(re.sub(r"(?<=_)(?!_)", "<wbr>", escape(name)))
 
 
 @register.filter

@@ -56,9 +56,10 @@ def halfway(request: HttpRequest, project_id: UUID) -> HttpResponse:
     offers = offers_of([plan for plan in estate.plans if plan.version])
     offered = [(entry, offer) for entry in estate.entries if (offer := offers.get(entry.plan, {}).get(entry.key))]
     rows = [(entry, offer) for entry, offer in offered if dag in (None, entry.dag_id)]
-    changed, patches = defaultdict(list), []
+    changed, patches, watch = defaultdict(list), [], defaultdict[str | None, dict[str, None]](dict)
     for entry, offer in rows:
         if offer.edit:
+            watch[offer.way] |= dict.fromkeys(offer.watch)
             changed[entry.plan].append(offer)
     for plan in estate.plans:
         if own := changed[plan.pk]:
@@ -72,7 +73,7 @@ def halfway(request: HttpRequest, project_id: UUID) -> HttpResponse:
         "dag": dag,
         "rows": page_of(request, rows),
         "patches": patches,
-        "watch": list(dict.fromkeys(line for _, offer in rows for line in offer.watch)),
+        "watch": dict(watch),
         "upstreams": upstreams[:LISTED],
         "more_upstreams": len(upstreams[LISTED:]),
     }

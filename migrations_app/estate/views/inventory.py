@@ -37,11 +37,11 @@ RECENT_ANSWERS = 10
 
 
 def _menus(estate: Estate, selection: Selection) -> list[tuple[str, str, list[tuple[str, str]], str | None]]:
-    totals, classes = estate.totals, Counter(entry.class_name for entry in estate.entries)
+    totals = estate.totals
     counted = {
         "status": ("Any status", totals.statuses, {}),
         "pattern": ("Any pattern", totals.patterns, PATTERNS),
-        "class": ("Any class", dict(sorted(classes.items())), {}),
+        "class": ("Any class", dict(sorted(totals.classes.items())), {}),
         "stage": ("Any stage", totals.stages, STAGES),
     }
     menus = []
@@ -79,12 +79,16 @@ def show(request: HttpRequest, estate: Estate, status: int = 200, **extra: Any) 
     chips = [(f"{label}: {selection.given[name]}", name) for name, label in CHIPS.items() if name in selection.given]
     if "group" in selection.given:
         chips.insert(0, (f"Group: {selection.group.likeness.title if selection.group else 'no longer there'}", "group"))
+    if "reason" in selection.given:
+        chips.append(("One finding", "reason"))
     context = {
         "selection": selection,
         "rows": rows,
-        "lines": [(entry, STAGES[entry.stage], f"{reverse('sensor', args=[entry.id])}") for entry in rows],
+        "lines": [(entry, STAGES[entry.stage], reverse("sensor", args=[entry.id])) for entry in rows],
         "chips": [(label, selection.query(**{name: None})) for label, name in chips],
-        "kept": {name: selection.given[name] for name in (*CHIPS, "group", "sort") if name in selection.given},
+        "kept": {
+            name: selection.given[name] for name in (*CHIPS, "group", "reason", "sort") if name in selection.given
+        },
         "steps": Step.choices,
         **extra,
     }
@@ -132,7 +136,7 @@ def _chosen(form: QueryDict, selection: Selection) -> list[Entry]:
     if form.get("seen", selection.fingerprint) != selection.fingerprint:
         raise Conflict("Some of these sensors changed since you opened this page. Nothing was saved: look again first.")
     shown, ticked = set(form.get("shown", "").split()), set(form.getlist("include"))
-    everyone = "everyone" in form
+    everyone = "everyone" in form or "halfway" in form  # where an upstream runs is a fact, with no exceptions
     chosen = [
         entry
         for entry in selection.entries
@@ -163,6 +167,9 @@ def together(request: HttpRequest, project_id: UUID) -> HttpResponse:
                     messages.info(request, "These sensors had those answers already.")
     except (Refused, Conflict) as refusal:
         return show(request, Estate(project), status_of(refusal), problem=refusal)
+    if "halfway" in form:
+        request.session.pop("answered", None)
+        return redirect(reverse("halfway", args=[project.pk]) + "#upstreams")
     return redirect(project.get_absolute_url() + selection.query().rstrip("?"))
 
 
@@ -185,3 +192,9 @@ def groups(request: HttpRequest, project_id: UUID) -> HttpResponse:
     )
     recent = estate.project.bulk_answers.select_related("by").order_by("-at")[:RECENT_ANSWERS]
     return estate_page(request, "groups.html", estate, {"rows": page_of(request, ranked), "recent": recent})
+
+
+@require_safe
+def findings(request: HttpRequest, project_id: UUID) -> HttpResponse:
+    estate = estate_for(request, project_id)
+    return estate_page(request, "findings.html", estate, {"rows": page_of(request, list(estate.reasons.values()))})

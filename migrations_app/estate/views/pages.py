@@ -9,7 +9,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 
 from migrations_app import access
-from migrations_app.estate.inventory import Estate
+from migrations_app.estate.inventory import Estate, shared_estate
 from migrations_app.estate.selection import Selection
 from migrations_app.models import Role
 from migrations_app.views.pages import project_page
@@ -18,7 +18,7 @@ PAGE_SIZE = 50
 
 
 def estate_for(request: HttpRequest, project_id: UUID) -> Estate:
-    return Estate(access.project_for(request, project_id, Role.LINK))
+    return shared_estate(access.project_for(request, project_id, Role.LINK))
 
 
 def for_team(request: HttpRequest) -> bool:

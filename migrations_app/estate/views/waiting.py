@@ -13,7 +13,7 @@ from advisor.limits import Refused
 from migrations_app import access
 from migrations_app.estate import operations
 from migrations_app.estate.chart import chart_of
-from migrations_app.estate.inventory import Estate
+from migrations_app.estate.inventory import Estate, shared_estate
 from migrations_app.estate.views.pages import estate_page
 from migrations_app.models import Role
 
@@ -38,7 +38,7 @@ WHERE end_date > CURRENT_TIMESTAMP - INTERVAL '30' DAY
 def figures(estate: Estate) -> dict[str, Any]:
     history = estate.history
     period = [datetime.fromtimestamp(moment, UTC) for moment in (history.first, history.last)] if history else None
-    return {"chart": chart_of(estate), "period": period, "holding": sum(entry.holds_after for entry in estate.entries)}
+    return {"chart": chart_of(estate), "period": period, "holding": estate.totals.holding}
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -59,7 +59,7 @@ def waiting(request: HttpRequest, project_id: UUID) -> HttpResponse:
                 request, f"Read {history.rows:,} rows. The ranking and the suggested waits now follow them."
             )
             return redirect("waiting", project.pk)
-    estate = Estate(project)
+    estate = shared_estate(project)
     queries = [("Airflow 2", SQL), ("Airflow 3", SQL_3)]
     context = {"problem": problem, "queries": queries, "top": estate.entries[:LISTED], **figures(estate)}
     return estate_page(request, "waiting.html", estate, context, 400 if problem else 200)
