@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from advisor.convert import Conversion, snippets
-from advisor.model import Finding, Reading
+from advisor.model import Finding, ReadError, Reading
 
 
 def report(reading: Reading, ranked: Sequence[tuple[Conversion, str]]) -> dict[str, Any]:
@@ -39,12 +39,16 @@ def report(reading: Reading, ranked: Sequence[tuple[Conversion, str]]) -> dict[s
         "airflow": ranked[0][0].plan.target.airflow if ranked else None,
         "sensors": sensors,
         "findings": [as_json(finding) for finding in reading.findings],
-        "errors": [{"file": error.file, "line": error.line, "message": error.message} for error in reading.errors],
+        "errors": [error_as_json(error) for error in reading.errors],
     }
 
 
 def as_json(finding: Finding) -> dict[str, Any]:
     return {"level": finding.level, "line": finding.line, "file": finding.file, "message": finding.message}
+
+
+def error_as_json(error: ReadError) -> dict[str, Any]:
+    return {"file": error.file, "line": error.line, "message": error.message}
 
 
 def whole(seconds: float | None) -> float | None:

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from msgspec.structs import replace
 
 from advisor.convert import Conversion, conversions
 from advisor.estate.history import History, read_history
-from advisor.estate.ranking import by_cost, figures, name_of
+from advisor.estate.ranking import Cost, by_cost, figures, name_of
 from advisor.limits import SOURCE_BYTES, Refused
 from advisor.model import READING_FORMAT, Answers, Finding, ReadError, Reading, Target
 from advisor.reading import intake, pool
@@ -43,14 +44,22 @@ def convert(options: Namespace) -> int:
     if options.out and converted:
         reading = replace(reading, errors=(*reading.errors, *write(converted, reading, options)))
     if options.json:
-        document = report(reading, ranked)
-        for sensor, (conversion, key, cost) in zip(document["sensors"], costs, strict=True):
-            own = waits.get(name_of(conversion.plan.dag, conversion.plan.tasks[key]))
-            sensor["waiting"] = figures(cost, own, holds_slot=sensor["mode"] == "poke")
-        print(json.dumps(document, indent=2))
+        print(json.dumps(document(reading, costs, history), indent=2))
     else:
         describe(reading, ranked, with_code=len(ranked) == 1 and not options.out)
     return 1 if reading.errors else 0
+
+
+def document(
+    reading: Reading, costs: Sequence[tuple[Conversion, str, Cost]], history: History | None
+) -> dict[str, Any]:
+    """The API returns this too."""
+    waits = history.by_name() if history else {}
+    result = report(reading, [(conversion, key) for conversion, key, _ in costs])
+    for sensor, (conversion, key, cost) in zip(result["sensors"], costs, strict=True):
+        own = waits.get(name_of(conversion.plan.dag, conversion.plan.tasks[key]))
+        sensor["waiting"] = figures(cost, own, holds_slot=sensor["mode"] == "poke")
+    return result
 
 
 def read(options: Namespace) -> Reading:

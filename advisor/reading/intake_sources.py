@@ -17,7 +17,7 @@ from advisor.reading.intake_kinds import ENVIRONMENT_MARKS, is_litter, is_wanted
 if TYPE_CHECKING:
     import zipfile
 
-_OUTSIDE = re.compile(r"/|[A-Za-z]:/|\.\.(?:/|$)")
+OUTSIDE = re.compile(r"/|[A-Za-z]:/|\.\.(?:/|$)")
 _LONGEST_PATH = 1024
 _MOST_ENTRIES = limits.UPLOAD_FILES * 15  # leaves room for an environment or a .git folder
 _ENTRY_SIGNATURE = b"PK\x01\x02"
@@ -69,7 +69,7 @@ def wanted(members: Iterable[Member]) -> Iterator[Member]:
         if (mark := re.search(r"(?<=/)(?:pyvenv\.cfg$|conda-meta/)", member.path))
     }
     for member in members:
-        if _OUTSIDE.match(member.path):
+        if OUTSIDE.match(member.path):
             if member.path.endswith(".py"):
                 yield unreadable(member.path, "Its path points outside the upload, so it was not read.")
         elif member.named or (

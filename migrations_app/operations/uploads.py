@@ -40,12 +40,8 @@ def upload_again(plan: Plan, sent: intake.Upload, by: User | None, seen: int | N
     """Replaces the plan's source. A small upload is done on return, and a large one is queued."""
     from migrations_app.tasks import enqueue
 
-    payload = zlib.compress(msgspec.json.encode(sent), 1)
-    upload = Upload(plan=plan, payload=payload, file_count=len(sent.files), created_by=by)
-    size = sum(len(file.text) for file in sent.files)
-    prepared = None
-    if len(sent.files) <= settings.INLINE_FILES and size <= settings.INLINE_CHARACTERS:
-        prepared = prepare(plan, sent, pool.read(sent))
+    upload = Upload(plan=plan, payload=payload_of(sent), file_count=len(sent.files), created_by=by)
+    prepared = prepare(plan, sent, pool.read(sent)) if is_small(sent) else None
     with transaction.atomic():
         if plan.project._state.adding:
             plan.project.save()
@@ -62,6 +58,11 @@ def upload_again(plan: Plan, sent: intake.Upload, by: User | None, seen: int | N
             else:
                 transaction.on_commit(lambda: enqueue(upload), robust=True)  # else `rescue` queues it
     return upload
+
+
+def is_small(sent: intake.Upload) -> bool:
+    size = sum(len(file.text) for file in sent.files)
+    return len(sent.files) <= settings.INLINE_FILES and size <= settings.INLINE_CHARACTERS
 
 
 def prepare(plan: Plan, sent: intake.Upload, reading: Reading) -> Prepared:
@@ -84,6 +85,10 @@ def reload(plan: Plan) -> None:
     project = plan.project
     plan.refresh_from_db()
     plan.project = project
+
+
+def payload_of(sent: intake.Upload) -> bytes:
+    return zlib.compress(msgspec.json.encode(sent), 1)
 
 
 def sent_in(upload: Upload) -> intake.Upload:
