@@ -1,6 +1,5 @@
 """The site under `sensor-advisor serve` with default settings. Times are the server's own, from Server-Timing."""
 
-import re
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -81,11 +80,7 @@ def estate(visitor: Visitor, inventory: str) -> None:
         times = [milliseconds(visitor.get(inventory + path)) for _ in range(6)]
         print(f"{title} with 6,000 sensors: {statistics.median(times):.0f} ms, the slowest {max(times):.0f} ms")
     for title, query in (("a quarter of them", "?class=SqlSensor"), ("all of them", "")):
-        form = dict(
-            re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', visitor.get(inventory + query).text)
-        )
-        form |= {"scope": "all", "pattern": "reschedule"}
-        answered = visitor.submit(f"{inventory}together/{query}", form, allow_redirects=False)
+        answered = visitor.submit(f"{inventory}together/{query}", {"pattern": "reschedule"}, allow_redirects=False)
         print(f"One answer for {title}: {milliseconds(answered):.0f} ms")
 
 
