@@ -13,8 +13,8 @@ def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
     patterns = [each.decision.pattern for each in plan.sensors.values()]
     found = []
 
-    def review(message: str, line: int | None = task.line) -> None:
-        found.append(Finding("review", message, line))
+    def review(message: str, dag_line: int | None = None) -> None:
+        found.append(Finding("review", message, dag_line or task.line, plan.dag.file if dag_line else None))
 
     if "suspend" in patterns and (function.parks or patterns.count("suspend") > 1):
         review("A suspended run does nothing else, so this step is held up while another one waits for its answer.")

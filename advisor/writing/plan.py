@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
+from msgspec.structs import replace
+
 from advisor import guide
 from advisor.lifting import reserved_names
 from advisor.model import RUN_NAMES, Answers, Dag, Decision, EventForm, Finding, Target, Task
@@ -78,7 +80,9 @@ class Plan:
     def plan_sensor(self, sensor: Task, answers: Answers) -> PlannedSensor:
         family = family_for(sensor)
         call = self.call(sensor, family.templated, answers)
-        call.findings += [*self.dag.findings, *self.schedule.findings]
+        call.findings += [
+            replace(each, file=each.file or self.dag.file) for each in (*self.dag.findings, *self.schedule.findings)
+        ]
         if self.schedule.default_unknown:
             call.ask_for_version("This DAG names no schedule: Airflow 2 ran it daily, and Airflow 3 never.")
         if self.cyclic:
