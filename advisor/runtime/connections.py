@@ -4,6 +4,8 @@ import json
 import re
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote as url_quote
+from urllib.parse import urlencode
 
 from prefect.blocks.system import Secret
 
@@ -27,6 +29,19 @@ class Connection:
     @property
     def extra(self) -> str | None:
         return json.dumps(self.extra_dejson) if self.extra_dejson else None
+
+    def get_uri(self) -> str:
+        """In Airflow's own form, whose scheme is the connection's type."""
+        protocol, separator, host = (self.host or "").rpartition("://")
+        login, password, host, schema = (
+            url_quote(part or "", safe="") for part in (self.login, self.password, host, self.schema)
+        )
+        who = f"{login}:{password}@" if password else f"{login}@" if login else ""
+        uri = f"{(self.conn_type or '').replace('_', '-')}://{protocol}{separator}{who}{host}"
+        uri += (f":{self.port}" if self.port else "") + (f"/{schema}" if schema else "")
+        plain = all(isinstance(value, str) for value in self.extra_dejson.values())
+        query = urlencode(self.extra_dejson if plain else {"__extra__": self.extra})
+        return f"{uri}{'' if schema else '/'}?{query}" if query else uri
 
     def get_password(self) -> str | None:
         return self.password

@@ -35,8 +35,7 @@ def poke_provider(sensor: Any, context: dict[str, Any]) -> Any:
 def execute_provider(sensor: Any, context: dict[str, Any], wait: Callable[[], Any]) -> Any:
     """Run an Airflow sensor, with `wait` in the place of Airflow's loop and of its triggerer."""
     waiting = type("Waiting", (AirflowsSensor,), {"execute": lambda self, context: wait()})
-    sensor.__class__ = type(type(sensor).__name__, (type(sensor), waiting), {})
-    sensor._log = get_run_logger()
+    sensor.__class__ = type(type(sensor).__name__, (type(sensor), waiting), {"log": get_run_logger()})
     ExecutorSafeguard.tracker.set(sensor)  # or Airflow warns that no task runner called it
     sensor.pre_execute(context)
     with suppress(airflows_exceptions.TaskDeferred):

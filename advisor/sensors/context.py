@@ -28,12 +28,13 @@ RUN_VALUES = {name: name for name in SAME_NAME.split()} | {
     "tomorrow_ds_nodash": f"logical_date.add(days=1){DAY_NODASH}",
 }
 RUN_FIELDS = ("conf", "run_id", "logical_date", "execution_date", "data_interval_start", "data_interval_end")
-OFFERED = {"ti": ("xcom_push", "xcom_pull"), "dag_run": RUN_FIELDS, "dag": (), "task": ()}
+TI_FIELDS = ("run_id", "logical_date", "execution_date")
+OFFERED = {"ti": ("xcom_push", "xcom_pull", *TI_FIELDS), "dag_run": RUN_FIELDS, "dag": (), "task": ()}
 
 # What Airflow's objects offer that nothing here stands in for.
 BEYOND_US = {
     "ti": "try_number max_tries get_dagrun log_url map_index current_state set_state get_template_context "
-    "previous_ti get_previous_ti xcom_clear hostname start_date dag_run task execution_date logical_date run_id",
+    "previous_ti get_previous_ti xcom_clear hostname start_date dag_run task",
     "dag_run": "get_task_instance get_task_instances get_dag external_trigger run_type start_date run_after "
     "get_previous_dagrun queued_at",
     "dag": "get_task tasks task_ids task_dict following_schedule previous_schedule schedule_interval default_args "
@@ -60,18 +61,28 @@ NOT_PROVIDED = (
     "prev_start_date_success prev_end_date_success prev_execution_date_success"
 )
 KEYS = frozenset([*RUN_VALUES, *BEYOND_US, *NOT_PROVIDED.split(), "task_instance", "templates_dict"])
-LOOKED_UP = re.compile(r"""(?:\[|\.(?:get|pop)\()\s*["'](\w+)["']""")
+LOOKED_UP = re.compile(r"""(\w*(?:\(\))?)(?:\[|\.(?:get|pop)\()\s*["'](\w+)["']""")
 HANDED_ON = re.compile(r"(\w+)\((?:(?:[^()]|\([^()]*\))*[,=])?\s*\**(?:context|kwargs|ctx)\s*[,)]")
 
 
-def context_entries(call: Call, code: Value, named: Iterable[str] = (), *, whole: bool = True) -> dict[str, str]:
+def looked_up(text: str) -> set[str]:
+    """A key that any reply might have, such as "task", counts only when it is read from the context itself."""
+    holders = {*re.findall(r"(?:\*\*|def (?:poke|\w*execute)\(\w+,\s*)(\w+)", text), "ctx"}
+    everyday = {"task", "dag", "var", "conn", "macros"}
+    pairs = LOOKED_UP.findall(text)
+    return {key for holder, key in pairs if key not in everyday or holder in holders or "context" in holder}
+
+
+def context_entries(
+    call: Call, code: Value, named: Iterable[str] = (), *, whole: bool = True, but: Iterable[str] = ()
+) -> dict[str, str]:
     """Code for each context key that is `named`, or that code given the `whole` context looks up."""
     definitions = call.around.closure(code.names)
     text = "\n".join([code.code, *(definition.code for definition in definitions)])
     words = {*code.words, *(word for definition in definitions for word in definition.words)}
     keys = set(named)
     if whole:
-        keys |= set(LOOKED_UP.findall(text))
+        keys |= looked_up(text)
         calls = re.sub(r"\b(def \w+|__init__)\([^()]*", "(", text)  # signatures and constructors hold no context
         if re.search(r"\b\w+\([^()]*\*\*\w+\)", calls):  # spread into another call or a format
             keys |= set(re.findall(r"[{(,]\s*(\w+)\s*[,:=)}]", text)) & {*RUN_VALUES, "ti", "task_instance", "dag_run"}
@@ -80,12 +91,12 @@ def context_entries(call: Call, code: Value, named: Iterable[str] = (), *, whole
             call.review("The context is handed to a module of yours. It holds only the keys that this file reads.")
         if re.search(r"""\b(context|ctx)(\[|\.get\()\s*(?!["'\s])|\bcontext\.(items|keys|values)\(""", text):
             call.review("The code works out which context keys it reads. The context holds only those written out.")
-    return {key: entry(call, key, text, words) for key in sorted(keys & KEYS)}
+    return {key: entry(call, key, text, words) for key in sorted(keys & KEYS - {*but})}
 
 
 def entries_for(call: Call, keys: Iterable[str]) -> dict[str, str]:
     """The context for code that is not in the upload."""
-    return {key: entry(call, key, "", {"logical_date", "conf"}) for key in keys}
+    return {key: entry(call, key, "", {"logical_date", "conf"} if key == "dag_run" else set()) for key in keys}
 
 
 def entry(call: Call, key: str, text: str, words: set[str]) -> str:
@@ -99,7 +110,8 @@ def entry(call: Call, key: str, text: str, words: set[str]) -> str:
         case "ti":
             if other := re.search(r"xcom_pull\([^()]*\b(dag_id|include_prior_dates|map_indexes|run_id)\s*=", text):
                 call.manual(f"The code pulls an XCom by `{other[1]}`, and a flow holds only its own run's results.")
-            return called("TaskInstance", "xcom", *ids.values())
+            fields = [f"{name}={RUN_VALUES[name]}" for name in TI_FIELDS if name in reads]
+            return called("TaskInstanceOfRun" if fields else "TaskInstance", "xcom", *ids.values(), *fields)
         case "dag_run":
             fields = [f"{name}={RUN_VALUES.get(name, name)}" for name in RUN_FIELDS if name in words]
             return called("SimpleNamespace", f"dag_id={ids['dag_id']}", *fields)
@@ -123,7 +135,9 @@ def as_dict(entries: dict[str, str]) -> str:
     return "{" + ", ".join(f"{key!r}: {code}" for key, code in entries.items()) + "}"
 
 
-def context_for(call: Call, function: Value, given: int, *, by_name: bool = True) -> dict[str, str]:
+def context_for(
+    call: Call, function: Value, given: int, *, by_name: bool = True, but: Iterable[str] = ()
+) -> dict[str, str]:
     """The context that Airflow passes to a function after its `given` positional arguments."""
     if function.signature is None:
         if any(each.findings for each in call.around.closure(function.names)):
@@ -132,7 +146,7 @@ def context_for(call: Call, function: Value, given: int, *, by_name: bool = True
     if not (by_name or function.signature.any_keywords):
         return {}
     named = function.signature.parameters[given:]
-    entries = context_entries(call, function, named, whole=function.signature.any_keywords)
+    entries = context_entries(call, function, named, whole=function.signature.any_keywords, but=but)
     return {key: code for key, code in entries.items() if key not in function.signature.parameters[:given]}
 
 
@@ -152,7 +166,7 @@ def invocation(call: Call) -> tuple[tuple[str, ...], str]:
     if function is None:
         return (), "None"
     arguments = [item.code for item in positional.items] if positional else []
-    passed = context_for(call, function, len(arguments))
+    passed = context_for(call, function, len(arguments), but=keywords.keys if keywords else ())
     if positional and positional.kind != "list":
         arguments = [f"*({positional.code})"]
     if keywords and keywords.kind == "dict":

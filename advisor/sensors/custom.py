@@ -9,7 +9,7 @@ from advisor.model import CustomClass, Task, Value
 from advisor.sensors import library
 from advisor.sensors.call import Call, called
 from advisor.sensors.context import context_entries, current_context, entries_for
-from advisor.sensors.custom_source import ClassSource, review_differences
+from advisor.sensors.custom_source import NEVER_CALLED, ClassSource, review_differences
 from advisor.sensors.custom_templates import filling, templates_of
 from advisor.sensors.family import Check, Family
 from advisor.sensors.library_paths import todays_path
@@ -21,9 +21,17 @@ BASE = "BaseSensorOperator"
 
 def custom_family(sensor: Task) -> Family | None:
     """None for a subclass that only fills in its parent's arguments."""
-    if sensor.custom is None or not set(sensor.custom.methods) - {"__init__"}:
+    if sensor.custom is None or not any(may_override(sensor, name) for name in sensor.custom.methods):
         return None
     return dataclasses.replace(library.library_family(sensor), name=sensor.class_name, check=check, templated=())
+
+
+def may_override(sensor: Task, method: str) -> bool:
+    """A private method that an official parent lacks only helps the constructor."""
+    facts = library.facts_about(sensor)
+    is_private = method.startswith("_") and not method.startswith("__")
+    helps = facts and is_private and method not in (*facts.private_methods, *NEVER_CALLED)
+    return method != "__init__" and not helps
 
 
 def check(call: Call) -> Check:
@@ -38,7 +46,7 @@ def check(call: Call) -> Check:
     stood_in = task.base == BASE and any(
         candidate(each) == BASE and replacement(call.around, each) for each in source.definitions
     )
-    making, passed = construction(call, custom, source, sensor)
+    making, passed = construction(call, custom, source, sensor, stood_in=stood_in)
     code = Value(passed.code, names=(custom.name, *passed.names), words=passed.words)
     context = context_entries(call, code, ["ti"] * bool(re.search(r"\bself\.xcom_pu(sh|ll)\b", source.text)))
     making = [*current_context(call, code), *making]
@@ -58,7 +66,10 @@ def obstacle(call: Call, custom: CustomClass, source: ClassSource) -> str | None
         if "defer" in source.read_from_self:
             return library.OBSTACLES["triggerer"]
         return None if "execute" in custom.methods else "has no `poke`"
-    if needed := sorted(source.read_from_self & {"dag", "get_dag", "upstream_task_ids", "downstream_task_ids"}):
+    beyond = {"get_dag", "upstream_task_ids", "downstream_task_ids"}
+    if re.search(r"\bself\.dag\b(?!\.dag_id\b)", source.text):
+        beyond.add("dag")
+    if needed := sorted(source.read_from_self & beyond):
         return f"reads `self.{needed[0]}`, which exists only inside Airflow"
     path = todays_path(library.origin(task)) if task.base_module else None
     reason = library.obstacle(task, path) if task.base != BASE else None
@@ -67,7 +78,9 @@ def obstacle(call: Call, custom: CustomClass, source: ClassSource) -> str | None
     return reason and f"extends {task.base}, which {reason}"
 
 
-def construction(call: Call, custom: CustomClass, source: ClassSource, sensor: str) -> tuple[list[str], Value]:
+def construction(
+    call: Call, custom: CustomClass, source: ClassSource, sensor: str, *, stood_in: bool
+) -> tuple[list[str], Value]:
     """The statements that make the sensor, and all that is passed to it as one value."""
     task, facts = call.task, library.facts_about(call.task)
     unknown_fields = () if facts or task.base == BASE else custom.arguments.keys() - TASK_ARGUMENTS
@@ -98,7 +111,7 @@ def construction(call: Call, custom: CustomClass, source: ClassSource, sensor: s
         names=tuple(name for each in values for name in each.names),
         words=tuple(word for each in values for word in each.words),
     )
-    return [*making, *placement(call, source, sensor)], passed
+    return [*making, *placement(call, source, sensor, stood_in=stood_in)], passed
 
 
 def names_file(value: Value) -> bool:
@@ -106,11 +119,15 @@ def names_file(value: Value) -> bool:
     return value.kind == "constant" and str(value.data).endswith((".sql", ".hql", ".sh", ".bash"))
 
 
-def placement(call: Call, source: ClassSource, sensor: str) -> list[str]:
+def placement(call: Call, source: ClassSource, sensor: str, *, stood_in: bool) -> list[str]:
     """What a task learnt from its DAG, where the class reads it."""
     statements = []
-    if "dag_id" in source.read_from_self and call.task.base == BASE:
+    if not stood_in and {"dag", "dag_id"} & source.read_from_self:
+        call.manual(f"{call.task.class_name} reads its DAG's id, and Airflow's own base class has no DAG here.")
+    if "dag_id" in source.read_from_self:
         statements.append(f"{sensor}.dag_id = {call.around.dag.dag_id!r}")
+    if "dag" in source.read_from_self:
+        statements.append(f"{sensor}.dag = SimpleNamespace(dag_id={call.around.dag.dag_id!r})")
     if "task_id" in source.read_from_self and call.task.groups:
         statements.append(f"{sensor}.task_id = {call.code('task_id')}")
     if "params" in source.read_from_self:

@@ -27,6 +27,7 @@ class Facts(NamedTuple):
     poke_interval: float
     timeout: float
     required: tuple[str, ...]
+    private_methods: tuple[str, ...]
     obstacle: str | None  # why it cannot run outside Airflow
 
 
@@ -40,6 +41,7 @@ def official_facts() -> dict[str, Facts]:
             float(row["poke_interval"] or DEFAULT_POKE_INTERVAL),
             float(row["timeout"] or DEFAULT_TIMEOUT),
             tuple(row["required"].split()),
+            tuple(row["private_methods"].split()),
             OBSTACLES.get(row["obstacle"]),
         )
         for row in csv.DictReader(lines, delimiter="\t")

@@ -15,7 +15,7 @@ from advisor.writing.tracing import Function, Trace, callee_name
 BLOCK_KINDS: dict[str, BlockKind] = {"AwsBaseHook": "aws", "GCSHook": "gcp", "DatabaseHook": "sql"}
 # An object that stands here is only looked at, or used in a way that is checked elsewhere.
 HARMLESS = (ast.Attribute, ast.Expr, ast.Compare, ast.If, ast.UnaryOp, ast.BoolOp, ast.IfExp, ast.FormattedValue)
-SET_BY_THE_TASK = {"BaseSensorOperator": ("dag_id", "params", "poke")}
+SET_BY_THE_TASK = {"BaseSensorOperator": ("dag", "dag_id", "params", "poke")}
 
 
 class Held(NamedTuple):

@@ -19,18 +19,20 @@ METADATA = re.compile(
     r"\.(DagRun|TaskInstance|DagModel|DagBag|DagTag|XCom|Pool|TaskFail|TaskReschedule|SerializedDagModel|Log"
     r"|provide_session|create_session|NEW_SESSION|Session|settings|clear_task_instances|trigger_dag)$"
 )
-OTHER_NAMES = RENAMED | {"State": "AirflowStates", "AirflowTaskTimeout": "AirflowSensorTimeout"}
+OTHER_NAMES = RENAMED | {"State": "AirflowStates"}
 DRIVERS = {
     "PostgresHook": "psycopg2-binary",
     "MySqlHook": "pymysql",
     "MsSqlHook": "pymssql",
     "SnowflakeHook": "snowflake-sqlalchemy",
 }
+NEED_AIRFLOW = ("airflow", "truthound_airflow", "astronomer", "cosmos")
 ENDINGS = ("AirflowSkipException", "AirflowFailException", "AirflowSensorTimeout")
 
 
 def from_airflow(definition: Definition) -> bool:
-    return (definition.imports or "").partition(".")[0] == "airflow"
+    """From Airflow, or from a known package that imports it."""
+    return (definition.imports or "").partition(".")[0] in NEED_AIRFLOW and not definition.project_files
 
 
 def candidate(definition: Definition) -> str | None:
@@ -160,6 +162,8 @@ def still_airflow(call: Call, definition: Definition, definitions: Sequence[Defi
     if METADATA.search(dotted):
         advice = "Ask Prefect for the same fact, with `get_client().read_flow_runs()` or `read_task_runs()`."
         report(call, "manual", f"{line} uses Airflow's own database, which a flow does not have. {advice}", user)
+    elif dotted.endswith(".AirflowRescheduleException"):
+        report(call, "manual", f"{line} asks Airflow's scheduler for a time. Return False there instead.", user)
     elif (path := todays_path(dotted)) is None:
         report(call, "manual", f"`{dotted}` is gone from today's Airflow, so it cannot be imported. Replace it.", user)
     else:
@@ -168,7 +172,8 @@ def still_airflow(call: Call, definition: Definition, definitions: Sequence[Defi
         lack = shortfall(call.around, definition) if candidate(definition) else None
         why = f", because the DAG's code uses {lack}" if lack else ""
         how = " Set AIRFLOW_CONN_<ID> on the worker for its connections." * path.endswith("Hook")
-        message = f"`{definition.name}` is still Airflow's own, from {packages[-1].partition('=')[0]}{why}.{how}"
+        home = packages[-1].partition("=")[0] if path.startswith("airflow") else path.partition(".")[0]
+        message = f"`{dotted.rpartition('.')[2]}` still comes from {home}{why}, so the worker needs Airflow.{how}"
         report(call, "review", message, user)
 
 

@@ -196,3 +196,28 @@ def test_a_template_in_a_constant_is_rendered_and_a_file_name_is_not_opened(name
 def test_a_setting_that_airflow_never_acted_on_is_no_difference(settings, argument, airflow, status):
     source = f"with DAG('d', {settings}):\n    FileSensor(task_id='wait', filepath='/a', {argument})"
     assert only_sensor(source, airflow=airflow)[0].status == status
+
+
+def test_a_private_helper_of_the_constructor_leaves_a_subclass_native():
+    assessment, snippet = only_sensor("""
+        class Own(S3KeySensor):
+            def __init__(self, name, **kwargs):
+                super().__init__(bucket_key=self._key(name), **kwargs)
+            def _key(self, name):
+                return f"s3://landing/{name}"
+        Own(task_id="wait", name="orders")
+    """)
+    assert assessment.status == "ready"
+    assert 's3_key_exists(s3, "landing", "orders")' in snippet.code
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "def done(conn): return conn\nPythonSensor(task_id='wait', python_callable=done, op_kwargs={'conn': 1})",
+        "def done(**context):\n    task = requests.get('/').json()['task']\n    return task.get('done')\n"
+        "PythonSensor(task_id='wait', python_callable=done)",
+    ],
+)
+def test_a_name_that_is_also_a_context_key_is_not_taken_for_one(source):
+    assert only_sensor(source)[0].status == "ready"

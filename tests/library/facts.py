@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 SENSORS = Path(__file__).parents[2] / "advisor" / "sensors"
-COLUMNS = ("class", "template_fields", "context", "poke_interval", "timeout", "required", "obstacle")
+COLUMNS = ("class", "template_fields", "context", "poke_interval", "timeout", "required", "private_methods", "obstacle")
 DATABASE = re.compile(r"(provide|create)_session|SUPERVISOR_COMMS|inlet_events|\.get_(ti_count|dr_count|task_states)\(")
 
 
@@ -76,6 +76,7 @@ def facts_of(line):
         "poke_interval": default_of("poke_interval", methods),
         "timeout": default_of("timeout", methods),
         "required": " ".join(name for name, default in next(parameters_of(methods), {}).items() if default is None),
+        "private_methods": " ".join(sorted({each.name for each in methods if re.match("_[^_]", each.name)})),
         "obstacle": "database" if DATABASE.search(source) else "" if has_poke else "triggerer",
     }
 

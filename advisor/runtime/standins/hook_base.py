@@ -23,3 +23,11 @@ class BaseHook(LoggingMixin):
             return load_connection(conn_id)
         except ValueError as error:
             raise AirflowNotFoundException(f"No block holds the connection {conn_id}") from error
+
+
+class FSHook(BaseHook):
+    def __init__(self, fs_conn_id: str = "fs_default") -> None:
+        self.conn_id = fs_conn_id
+
+    def get_path(self) -> str:
+        return str(self.get_connection(self.conn_id).extra_dejson.get("path", ""))

@@ -7,6 +7,9 @@ class AirflowStates:
     success_states = frozenset({"success", "skipped"})
     failed_states = frozenset({"failed", "upstream_failed"})
     finished = success_states | failed_states | {"removed"}
+    unfinished = frozenset(
+        {None, "scheduled", "queued", "running", "restarting", "up_for_retry", "up_for_reschedule", "deferred"}
+    )
 
 
 XCOM_RETURN_KEY = "return_value"

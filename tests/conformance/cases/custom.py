@@ -128,6 +128,11 @@ CASES = [
         settings={"params": '{"site": "lyon"}'},
     ),
     case(
+        "knows-its-dag-and-date",
+        poking('return PokeReturnValue(True, [self.dag.dag_id, context["ti"].execution_date.isoformat()])'),
+        versions=("2",),
+    ),
+    case(
         "its-own-params-win",
         poking('return PokeReturnValue(True, [context["params"]["site"], self.params["site"], self.params["tier"]])'),
         arguments='params={"site": "nice"}',

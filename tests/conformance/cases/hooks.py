@@ -57,7 +57,7 @@ def with_replies(world):
 
 
 def with_partner(world):
-    world.connections["partner"] = "https://ann:s3cret@partner.invalid:8443/v2?team=north"
+    world.connections["partner"] = "postgres://ann:s3%2Fcret@partner.invalid:8443/v2?team=north"
 
 
 def with_remote_files(world):
@@ -176,6 +176,7 @@ CASES = [
         with_rows,
         "warehouse",
     ),
+    case("file-system", "from airflow.hooks.filesystem import FSHook", "seen = FSHook().get_path()"),
     case(
         "sftp",
         "from airflow.providers.sftp.hooks.sftp import SFTPHook",
@@ -190,9 +191,10 @@ CASES = [
             [hook.get_file_by_pattern("/in", each) for each in ("*", "*.zip")],
             hook.get_mod_time("/in/a.csv"),
             error_of(lambda: hook.get_mod_time("/none")),
-            hook.get_conn().stat("/copy.csv").st_size,
         ]
-        hook.close_conn()
+        other = SFTPHook(ssh_conn_id="sftp_default")
+        seen.append(other.get_conn().stat("/copy.csv").st_size)
+        other.close_conn()
         """,
         with_remote_files,
     ),
@@ -225,6 +227,7 @@ CASES = [
         """,
         """
         seen = PartnerHook(self.conn_id).get_conn()
+        seen.append(BaseHook.get_connection(self.conn_id).get_uri())
         seen.append(error_of(lambda: BaseHook.get_connection("absent").host))
         """,
         with_partner,

@@ -1,4 +1,4 @@
-"""Provider classes as a library; test_library.py runs these. The library is Airflow 3, so that is what they are compared with."""
+"""Provider classes as a library, which is Airflow 3. test_library.py runs these."""
 
 from dataclasses import replace
 
