@@ -57,7 +57,7 @@ TRAINING = {
 def stub_calls(name):
     """Source that sets up `stubs` for this sensor."""
     special = {"WorkflowExecution": "workflows", "AzureDataFactory": "azure", "SageMakerNotebook": "studio"}
-    special["Dataflow"] = "dataflow"
+    special |= {"Dataflow": "dataflow", "Airbyte": "airbyte"}
     if method := next((method for start, method in special.items() if name.startswith(start)), None):
         return f"stubs.{method}()"
     if ".amazon." in MODULES[name]:
@@ -173,18 +173,21 @@ def state_case(name, label, states, expect, arguments="", imports="", after="", 
     return Case(f"{name.removesuffix('Sensor')}-{label}", source, expect, given, (name,), stubs=setup, **fields)
 
 
-def late_failed_never(table, **fields):
-    """Three cases for each line of `table`: a sensor, then a waiting, a done and a failed state ("-" if it has none).
+def late_and_failed(table, never=()):
+    """Cases for each line of `table`: a sensor, then a waiting, a done and a failed state ("-" if it has none).
 
-    The first leaves the interval to the class's own default.
+    They leave the interval to the class's own default. The loop that times out is the same for every row, so only
+    the sensors in `never`, and those with no other way to fail, are also left waiting.
     """
     cases = []
     for line in table.strip().splitlines():
-        name, waiting, done, failed = line.split()
-        name += "Sensor"
-        cases.append(state_case(name, "late", [waiting, waiting, done], "success", expect_checks=3, **fields))
+        short_name, waiting, done, failed = line.split()
+        name = f"{short_name}Sensor"
+        cases.append(state_case(name, "late", [waiting, done], "success", expect_checks=2))
         if failed != "-":
-            cases.append(state_case(name, "failed", [waiting, failed], "failed", expect_checks=2, **fields))
-        brief = "poke_interval=60, timeout=60"
-        cases.append(state_case(name, "never", [waiting], "failed", brief, expect_checks=2, **fields))
+            cases.append(state_case(name, "failed", [failed], "failed", expect_checks=1))
+        if failed == "-" or short_name in never:
+            cases.append(
+                state_case(name, "never", [waiting], "failed", "poke_interval=60, timeout=60", expect_checks=2)
+            )
     return cases

@@ -44,6 +44,8 @@ VARIANTS = [
     ("BigQueryDataTransferServiceTransferRunSensor", "expected_statuses={2, 5}"),
     ("WorkflowExecutionSensor", "success_states={1, 4}, failure_states={2, 4}"),
 ]
+# Those of every sensor, and those that a class sets for itself.
+NOT_COMPARED = {"deferrable", "mode", "poke_interval", "target_state_type", "start_sensor_time", "resource_type"}
 NOT_WAITERS = ("EC2InstanceStateSensor", "RedshiftClusterSensor")
 WAITERS = [
     name
@@ -158,13 +160,13 @@ def test_defaults_and_template_fields_are_the_providers(facts, name, arguments):
 
 
 @pytest.mark.parametrize(("name", "arguments"), PLAIN)
-def test_every_argument_of_the_provider_has_a_fate(facts, name, arguments):
-    # The base class of EKS's sensors takes the first from its subclasses. The second is Dataplex's own stopwatch.
-    internal = ("target_state_type", "start_sensor_time", *["resource_type"] * ("AutoML" in name or "Pipeline" in name))
-    optional = [each for each in facts(name, arguments)["parameters"] if f"{each}=" not in TABLE[name].example]
-    given = ", ".join(f"{each}=7" for each in optional if each not in internal)
-    findings = converted(name, given)[0].function.call.findings
-    assert not [finding.message for finding in findings if "is not an argument" in finding.message]
+def test_the_arguments_that_are_read_are_the_providers(facts, name, arguments):
+    """Every sensor is offered every sensor's arguments, through default_args. Its own must get a fate, and no other."""
+    offered = {each for call in PLAIN for each in facts(*call)["parameters"]} - NOT_COMPARED
+    source = f"from airflow import DAG\nwith DAG('d', default_args={dict.fromkeys(sorted(offered), 7)}):\n"
+    [conversion] = convert(read(f"{imports_of(name)}\n{source}    {call_of(name)}"), airflow="3")
+    read_here = offered & conversion.plan.sensors["wait"].function.call.fates.keys()
+    assert read_here == offered & facts(name, arguments)["parameters"].keys()
 
 
 @pytest.mark.parametrize("name", WAITERS)

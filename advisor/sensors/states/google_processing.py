@@ -1,7 +1,7 @@
 """Dataproc, Dataflow, Dataform, Data Fusion and Dataprep."""
 
 from advisor.sensors.states.row import SET, Deferred, Given, Row, when
-from advisor.sensors.states.services import DEADLINE, GOOGLE, connection
+from advisor.sensors.states.services import DEADLINE, connection, google
 from advisor.sensors.states.vocabulary import GROUPS
 
 DATAPROC = "https://dataproc.googleapis.com/v1/projects/$project_id"
@@ -30,24 +30,24 @@ INVOCATION_EXAMPLE = (
 FUSION_INSTANCE = "https://datafusion.googleapis.com/v1beta1/projects/$project_id/locations/$location/instances"
 
 ROWS = (
-    Row("DataprocJobSensor", "Dataproc job", GOOGLE,
+    Row("DataprocJobSensor", "Dataproc job", google(impersonates=False),
         f'get("{DATAPROC}/regions/$region/jobs/$dataproc_job_id")', "status.state?",
         done="DONE", failed="ERROR CANCELLED CANCEL_PENDING CANCEL_STARTED", reason="status.details",
         variants=(OUTAGE,), templated="project_id region dataproc_job_id gcp_conn_id",
         example='project_id="shop"; region="europe-west1"; dataproc_job_id="clean-orders-5c1e"'),
-    Row("DataprocBatchSensor", "Dataproc batch", GOOGLE,
+    Row("DataprocBatchSensor", "Dataproc batch", google(impersonates=False),
         f'get("{DATAPROC}/locations/$region/batches/$batch_id")', "state?",
         done="SUCCEEDED", failed="FAILED CANCELLED CANCELLING", reason="stateMessage",
         variants=(OUTAGE,), templated="project_id region batch_id gcp_conn_id",
         example='project_id="shop"; region="europe-west1"; batch_id="clean-orders-5c1e"'),
-    Row("DataflowJobStatusSensor", "Dataflow job", GOOGLE,
+    Row("DataflowJobStatusSensor", "Dataflow job", google(),
         'get("https://dataflow.googleapis.com/v1b3/projects/$project_id/locations/$location/jobs/$job_id")',
         "currentState",
         done=Given("expected_statuses"), failed=GROUPS["DataflowJobStatus.TERMINAL_STATES"],
         templated="job_id gcp_conn_id", defaults={"location": "us-central1", "poll_interval": 10},
         deferred=Deferred(every="poll_interval", result="True"),
         example='project_id="shop"; job_id="2024-03-10_06_00_00-1234"; expected_statuses={"JOB_STATE_DONE"}'),
-    Row("DataformWorkflowInvocationStateSensor", "Dataform invocation", GOOGLE,
+    Row("DataformWorkflowInvocationStateSensor", "Dataform invocation", google(),
         f'get("{INVOCATION}")', "state?",
         done=Given("expected_statuses", numbered=INVOCATION_STATES),
         failed=Given("failure_statuses", "", numbered=INVOCATION_STATES), failure_wins=True,
@@ -55,7 +55,7 @@ ROWS = (
         example_import="from google.cloud.dataform_v1beta1 import WorkflowInvocation",
         example=f"{INVOCATION_EXAMPLE}; expected_statuses=[WorkflowInvocation.State.SUCCEEDED]; "
                 "failure_statuses=[WorkflowInvocation.State.FAILED, WorkflowInvocation.State.CANCELLED]"),
-    Row("DataformWorkflowInvocationActionStateSensor", "Dataform action", GOOGLE,
+    Row("DataformWorkflowInvocationActionStateSensor", "Dataform action", google(),
         f'dataform_action($client, "{INVOCATION}", $target_name)', "state",
         done=Given("expected_statuses", numbered=ACTION_STATES),
         failed=Given("failure_statuses", numbered=ACTION_STATES), failure_wins=True, reason="failureReason",
@@ -64,7 +64,7 @@ ROWS = (
         example=f'{INVOCATION_EXAMPLE}; target_name="orders"; '
                 "expected_statuses=[WorkflowInvocationAction.State.SUCCEEDED]; "
                 "failure_statuses=[WorkflowInvocationAction.State.FAILED]"),
-    Row("CloudDataFusionPipelineStateSensor", "Data Fusion pipeline", GOOGLE,
+    Row("CloudDataFusionPipelineStateSensor", "Data Fusion pipeline", google(),
         'get("$endpoint/v3/namespaces/$namespace/apps/$pipeline_name/workflows/DataPipelineWorkflow/runs/$pipeline_id")',
         "status?",
         done=Given("expected_statuses"), failed=Given("failure_statuses", ""), failure_wins=True,

@@ -1,6 +1,7 @@
 """Airbyte, dbt Cloud, Livy and Azure Data Factory."""
 
-from advisor.sensors.states.row import SET, Deferred, Row, when
+from advisor.sensors.call import Call
+from advisor.sensors.states.row import SET, Deferred, Row, Service, when
 from advisor.sensors.states.services import connection
 
 LIVY = (
@@ -8,8 +9,19 @@ LIVY = (
     "extra_options=$extra_options?).json()"
 )
 
+
+def airbyte(call: Call) -> str:
+    call.report(
+        "review" if call.around.target.airflow_before(2, 10) else "info",
+        "This uses Airbyte's public API, as its provider does from 4.0 on. The connection's host must be that API's "
+        "URL, and its login and password a client id and secret.",
+        "airbyte_conn_id",
+    )
+    return call.connection("airbyte_conn_id", "airbyte_default")
+
+
 ROWS = (
-    Row("AirbyteJobSensor", "Airbyte job", connection("airbyte_conn_id", "airbyte_default"),
+    Row("AirbyteJobSensor", "Airbyte job", Service(airbyte),
         "airbyte_job($client, $airbyte_job_id)", "status",
         done="succeeded", waiting="pending queued running incomplete", otherwise="failed",
         templated="airbyte_job_id airbyte_conn_id", ignored={"api_version": "Airflow's client does not read it."},

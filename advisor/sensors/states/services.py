@@ -1,6 +1,5 @@
 """The clients that rows share."""
 
-from collections.abc import Callable
 from functools import partial
 
 from advisor.sensors.call import Call, called
@@ -23,20 +22,22 @@ def when_missing(exception: str, state: str = "NONEXISTENT") -> tuple[str, ...]:
     return f"except $client.exceptions.{exception}:", f"    $state = {state!r}"
 
 
-def google_api(call: Call) -> str:
+def google_api(call: Call, *, impersonates: bool, takes_grpc_options: bool) -> str:
     block = call.block("gcp", "gcp_conn_id", "google_cloud_default")
-    for name in ("retry", "metadata"):
+    for name in ("retry", "metadata") if takes_grpc_options else ():
         if call.value(name) and call.peek(name) != []:
             call.review(f"`{name}` is an option of Google's gRPC clients, and is not applied. {OWN_RETRIES}", name)
         else:
             call.dropped(name, "It had no effect here.")
-    return called("GoogleApi", block, *call.keywords("impersonation_chain"))
+    return called("GoogleApi", block, *(call.keywords("impersonation_chain") if impersonates else ()))
 
 
-GOOGLE = Service(google_api, fallbacks={"project_id": "$client.project"})
+def google(*, impersonates: bool = True, takes_grpc_options: bool = False) -> Service:
+    """A sensor that does not take an argument must not pick it up from `default_args`."""
+    client = partial(google_api, impersonates=impersonates, takes_grpc_options=takes_grpc_options)
+    return Service(client, fallbacks={"project_id": "$client.project"})
 
 
 def connection(argument: str, default: str) -> Service:
     """`$client` is the id of a saved connection."""
-    conn_id: Callable[[Call], str] = partial(Call.connection, name=argument, default=default)
-    return Service(conn_id)
+    return Service(lambda call: call.connection(argument, default))

@@ -1,5 +1,7 @@
 """Writes the test that sorts a state into done, failed or still waiting."""
 
+import re
+
 from advisor.sensors.call import Call, called
 from advisor.sensors.states.row import Given, Row
 from advisor.sensors.states.vocabulary import Member, setting
@@ -10,10 +12,14 @@ States = list[str] | str  # the states themselves, or code for those that only t
 
 def verdict(row: Row, call: Call, state: str, reason: str | None) -> str:
     done, failed, waiting = (states_of(call, each) for each in (row.done, row.failed, row.waiting))
-    # `state_reached` tries done, failed and waiting in that order.
-    done = without(done, failed) if row.failure_wins else done
-    failed = without(failed, done) if isinstance(failed, list) and isinstance(done, list) else failed
+    reasons = [f"reason={reason}"] * bool(reason)
     settled = [each for each in (done, failed) if isinstance(each, list)]
+    # `state_reached` tries done, failed and waiting in that order.
+    if row.failure_wins and failed and len(settled) < 2:
+        return f"({called('state_reached', state, f'failed={as_code(failed)}', *reasons)} or {among(state, done)})"
+    if isinstance(done, list) and isinstance(failed, list):
+        done = [each for each in done if not (row.failure_wins and each in failed)]
+        failed = [each for each in failed if each not in done]
     waiting = [each for each in waiting if not any(each in states for states in settled)]
     if not failed and row.otherwise != "failed":
         return among(state, done) if row.otherwise == "waiting" else among(state, waiting, negated=True)
@@ -22,7 +28,7 @@ def verdict(row: Row, call: Call, state: str, reason: str | None) -> str:
         del listed[row.otherwise]
     keywords = [f"{name}={as_code(states)}" for name, states in listed.items() if states]
     keywords += [f"otherwise={row.otherwise!r}"] * (row.otherwise != "waiting")
-    return called("state_reached", state, *keywords, *[f"reason={reason}"] * bool(reason))
+    return called("state_reached", state, *keywords, *reasons)
 
 
 def among(state: str, states: States, *, negated: bool = False) -> str:
@@ -37,16 +43,6 @@ def as_code(states: States) -> str:
     return "{" + ", ".join(map(repr, dict.fromkeys(states))) + "}" if states else "set()"
 
 
-def without(states: States, others: States) -> States:
-    if isinstance(states, list) and isinstance(others, list):
-        return [state for state in states if state not in others]
-    return f"{as_set(states)} - {as_set(others)}" if others else states
-
-
-def as_set(states: States) -> str:
-    return as_code(states) if isinstance(states, list) else f"set({states})"
-
-
 def states_of(call: Call, given: str | Given) -> States:
     if isinstance(given, str):
         return given.split()
@@ -58,6 +54,8 @@ def states_of(call: Call, given: str | Given) -> States:
         if given.default is None and found is None:
             call.required(name)
         return usual
+    if type(found) is str and not given.single:  # Airflow looks for the state anywhere in such a text
+        found = re.findall(r"[\w-]+", found)
     return [one_state(call, given, each) for each in (found if isinstance(found, list) else [found])]
 
 
@@ -80,8 +78,6 @@ def at_run_time(call: Call, given: Given, usual: list[str]) -> str:
     origins = [each.imports or "" for each in call.around.closure(value.names)]
     if given.numbered or any(origin.startswith(("airflow.providers.", "airflow.utils.state")) for origin in origins):
         call.manual(f"The source does not settle which states `{name}` holds. Write their names here.", name)
-    if given.single or value.kind == "text":
+    if given.single:
         return f"[str({value.code}).upper()]" if given.upper else f"[{value.code}]"
-    if value.kind == "list":
-        return value.code
-    return f"one_or_many(({value.code}) or {as_code(usual)})"
+    return value.code if value.kind in ("list", "text") else f"(({value.code}) or {as_code(usual)})"

@@ -1,8 +1,8 @@
 """The AWS sensors that wait for a state, each as it is by default."""
 
-from tests.conformance.state_replies import late_failed_never
+from tests.conformance.state_replies import late_and_failed
 
-CASES = late_failed_never("""
+CASES = late_and_failed("""
     AthenaSpark RUNNING COMPLETED FAILED
     Batch RUNNABLE SUCCEEDED FAILED
     BatchComputeEnvironment CREATING VALID INVALID
@@ -57,4 +57,4 @@ CASES = late_failed_never("""
     SageMakerUnifiedStudioNotebook QUEUED SUCCEEDED STOPPED
     SsmRunCommandCompleted InProgress Success Failed
     StepFunctionExecution RUNNING SUCCEEDED ABORTED
-""")
+""", never=("Batch", "EmrStep", "EmrJobFlow", "GlacierJobOperation", "GlueJob", "StepFunctionExecution"))  # fmt: skip

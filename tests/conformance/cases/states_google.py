@@ -1,6 +1,6 @@
 """Google's sensors that wait for a state. Google's own clients build the URLs that the generated ones must equal."""
 
-from tests.conformance.state_replies import late_failed_never
+from tests.conformance.state_replies import late_and_failed
 from tests.conformance.state_replies import state_case as case
 
 DATAFLOW = "from airflow.providers.google.cloud.hooks.dataflow import DataflowJobStatus"
@@ -18,7 +18,7 @@ def refusal(status):
 
 
 CASES = [
-    *late_failed_never("""
+    *late_and_failed("""
         BigQueryDataTransferServiceTransferRun RUNNING SUCCEEDED CANCELLED
         CloudDataFusionPipelineState RUNNING COMPLETED FAILED
         CloudDataTransferServiceJobStatus IN_PROGRESS SUCCESS ABORTED
@@ -33,7 +33,7 @@ CASES = [
         DataprocJob ATTEMPT_FAILURE DONE ERROR
         FeatureViewSync RUNNING FINISHED -
         WorkflowExecution ACTIVE SUCCEEDED CANCELLED
-    """),
+    """, never=("DataflowJobStatus", "DataformWorkflowInvocationState", "DataprocJob")),
     case("DataprocJobSensor", "connections-project", ["DONE"], "success", "project_id=None"),
     case("DataprocJobSensor", "templated", ["DONE"], "success", 'dataproc_job_id="orders-{{ ds_nodash }}"'),
     case("DataprocJobSensor", "forbidden-is-no-skip", [refusal(403)], "failed", "soft_fail=True", expect_checks=1),
@@ -48,7 +48,8 @@ CASES = [
     case("DataflowJobStatusSensor", "deferred-outlasts-timeout", [*["JOB_STATE_RUNNING"] * 5, "JOB_STATE_DONE"],
          "success", "deferrable=True, timeout=15", **DEFERRED),
     case("CloudDataFusionPipelineStateSensor", "not-listed-yet",
-         [{"/instances/": {"apiEndpoint": "https://fusion.test/api"}}, "COMPLETED"], "success", expect_checks=2),
+         [{"/instances/": {"apiEndpoint": "https://fusion.test/api"}}, "COMPLETED"], "success", expect_checks=2,
+         versions=("3",)),  # the provider's release on Airflow 2.11 lets this 404 through
     case(DTS, "location-and-lower-case", ["RUNNING"], "success", 'location="eu", expected_statuses="running"'),
     case(QUALITY, "result-timeout", ["RUNNING"], "failed", "poke_interval=250", expect_checks=4),
     case(QUALITY, "no-result-timeout", [*["RUNNING"] * 3, "SUCCEEDED"], "success",

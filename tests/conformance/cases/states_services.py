@@ -1,19 +1,19 @@
 """Airbyte, dbt Cloud, Livy and Azure Data Factory."""
 
-from tests.conformance.state_replies import late_failed_never
+from tests.conformance.state_replies import late_and_failed
 from tests.conformance.state_replies import state_case as case
 
 DATA_FACTORY = "AzureDataFactoryPipelineRunStatusSensor"
 DEFERRED = {"arguments": "deferrable=True, timeout=150", "uncounted": "deferred"}
 
 CASES = [
-    *late_failed_never("""
+    *late_and_failed("""
         AirbyteJob incomplete succeeded cancelled
         AzureDataFactoryPipelineRunStatus InProgress Succeeded Cancelled
         DbtCloudJobRun Running Success Error
         Livy running dead -
-    """),
-    case("AirbyteJobSensor", "refused", [{"": {"refuse": 401}}], "failed", expect_checks=1),
+    """, never=("AirbyteJob", "AzureDataFactoryPipelineRunStatus", "DbtCloudJobRun")),
+    case("AirbyteJobSensor", "refused", [{"/token": {"refuse": 401}}], "failed", expect_checks=1),
     case("AirbyteJobSensor", "deferred-late", ["running", "running", "succeeded"], "success", **DEFERRED),
     case("AirbyteJobSensor", "deferred-never", ["running"], "failed", **DEFERRED),
     case("DbtCloudJobRunSensor", "own-account", ["Success"], "success", 'account_id=5, run_id="{{ ds_nodash }}"'),

@@ -73,7 +73,7 @@ class Stubs:
 
     def http(self, method, url, headers, sent):
         """The status and the content. Google serves one API under several names and encodings."""
-        parts = urlsplit(unquote(url))
+        parts = urlsplit(unquote(url).replace("view=10", "view=FULL"))
         host = re.sub(r"^[\w-]+-dataproc\.", "dataproc.", parts.hostname)
         query = sorted((name, value) for name, value in parse_qsl(parts.query) if name not in ("$alt", "alt"))
         token = {name.lower(): value for name, value in headers.items()}.get("authorization")
@@ -131,6 +131,12 @@ class Stubs:
         """The hook imports Apache Beam, which only starts jobs."""
         self.web()
         sys.modules.setdefault("airflow.providers.apache.beam.hooks.beam", mock.Mock(__file__=None))
+
+    def airbyte(self):
+        """Its client keeps a token for the life of the process, which on Airflow is one task."""
+        self.web()
+        if self.side == "airflow":
+            self.patch("airbyte_api._hooks.clientcredentials.ClientCredentialsHook._sessions", {})
 
     def azure(self):
         from azure.core.credentials import AccessTokenInfo
