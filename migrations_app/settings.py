@@ -85,7 +85,9 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 INSTALLED_APPS = [
     "migrations_app",
+    "migrations_app.api",
     "migrations_app.estate",
+    "migrations_app.ops",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -107,6 +109,7 @@ MIDDLEWARE = [
     "migrations_app.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "migrations_app.middleware.keep_private",
+    "migrations_app.api.errors.json_errors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

@@ -81,6 +81,8 @@ urlpatterns = [
     path("plans/<uuid:plan_id>/", include(plan_routes)),
     path("sensors/<uuid:sensor_id>/", include(sensor_routes)),
     path("", include("migrations_app.estate.urls")),
+    path("", include("migrations_app.api.urls")),
+    path("", include("migrations_app.ops.urls")),
     path("uploads/<uuid:upload_id>/", intake.progress, name="upload"),
     path("uploads/<uuid:upload_id>/restore/", intake.restore_upload, name="restore_upload"),
     path("join/<slug:token>/", teams.join, name="join"),

@@ -148,7 +148,7 @@ def shared(request: HttpRequest, token: str) -> HttpResponse:
 @form_page
 def accounts(request: HttpRequest) -> HttpResponse:
     administrator = access.administrator(request)
-    users = User.objects.order_by("username")
+    users = User.objects.filter(is_active=True).order_by("username")
     context: dict[str, Any] = {"accounts": users}
     if request.method == "POST":
         user = get_object_or_404(users, username="".join(filter(str.isprintable, request.POST.get("username", ""))))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from migrations_app.models import Role
-from tests.site.samples import ORDERS
+from tests.site.samples import ORDERS, REPORT
 
 LINK, VIEWER, EDITOR, OWNER = Role
 
@@ -32,6 +32,10 @@ class Rule:
 
 def post(least, **data):
     return Rule(least, "POST", data)
+
+
+def api(least, method="GET", expect=(200, 201), **data):
+    return Rule(least, method, data, expect, api=True)
 
 
 def form(least, **data):
@@ -92,6 +96,30 @@ RULES = {
     "restore_answers": post(EDITOR),
     "upload": Rule(VIEWER),
     "restore_upload": post(EDITOR),
+    "project_file": Rule(EDITOR),
+    "import_project": [Rule(Open.SIGNED_IN), Rule(Open.SIGNED_IN, "POST", expect=(400,))],  # with no file
+    "tokens": form(Open.SIGNED_IN, name="CI", days=30),
+    "revoke_token": post(Open.SIGNED_IN),  # it finds only the caller's own
+    "api_home": Rule(Open.ANYONE),
+    "api:api-root": Rule(Open.ANYONE),
+    "api:openapi-json": Rule(Open.ANYONE),
+    "api:openapi-view": Rule(Open.ANYONE),
+    "api:convert": api(Open.ANYONE, "POST", source=REPORT),
+    "api:list_projects": api(Open.SIGNED_IN),
+    "api:create_project": api(Open.SIGNED_IN, "POST", name="Another"),
+    "api:import_project": api(Open.SIGNED_IN, "POST", (400,)),  # with no file
+    "api:read_project": api(VIEWER),
+    "api:change_settings": api(EDITOR, "PATCH", work_pool="pool"),
+    "api:export_project": api(VIEWER),
+    "api:export_plan": api(VIEWER),
+    "api:project_file": api(EDITOR),
+    "api:start_plan": api(EDITOR, "POST", source=REPORT),
+    "api:upload_again": api(EDITOR, "POST", source=REPORT),
+    "api:read_upload": api(VIEWER),
+    "api:inventory": api(VIEWER),
+    "api:read_sensor": api(VIEWER),
+    "api:answer": api(EDITOR, "PATCH", human=True),
+    "api:answer_many": api(EDITOR, "PATCH", (400,), human=True, sensors=["0" * 32]),  # no such sensor
     # The token is the permission. These get one that was never issued.
     "join": Rule(Open.ANYONE, expect=(404,)),
     "shared": Rule(Open.ANYONE, expect=(404,)),

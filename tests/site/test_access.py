@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from advisor.model import Answers
 from advisor.reading import intake
+from migrations_app.api.models import issue
 from migrations_app.models import Plan, Project, Role, ShareLink
 from migrations_app.operations import answers, teams, uploads
 from tests.site.conftest import make_user
@@ -40,7 +41,9 @@ def world(project, plan, sensor, owner, viewer):
     answers.answer(sensor, Answers(freed=True), owner)
     teams.invite(project, Role.VIEWER, owner)
     teams.share(project, plan, 1, owner)
+    issue(owner, "CI")
     return {
+        "token_id": owner.tokens.get().pk,
         "project_id": project.pk,
         "plan_id": plan.pk,
         "sensor_id": sensor.pk,
@@ -68,12 +71,15 @@ def send(rule, url, name, user, project):
     client = Client()
     if name == "link holder":
         client.get(teams.share(project, None, 1, project.memberships.get(role=Role.OWNER).user))
-    if user:
+    options = {"content_type": "application/json"} if rule.api and rule.method != "GET" else {}
+    if user and rule.api:
+        options["headers"] = {"Authorization": f"Bearer {issue(user, 'CI')}"}
+    elif user:
         client.force_login(user)
     if rule.deleted:
         {"project": Project, "plan": Plan}[rule.deleted].objects.update(deleted_at=timezone.now())
     with CaptureQueriesContext(connection) as queries:
-        response = getattr(client, rule.method.lower())(url, rule.data)
+        response = getattr(client, rule.method.lower())(url, rule.data, **options)
     return response, [
         query["sql"] for query in queries if re.match(r"(\d+ times: )?(INSERT|UPDATE|DELETE)", query["sql"])
     ]
