@@ -38,7 +38,8 @@ def excerpt_of(plan: Plan, dag: Dag, task: Task, assessment: Assessment) -> Exce
     text = plan.sources.filter(path=storable(task.file)).values_list("text", flat=True).first() or ""
     call = range(task.line, min(task.end_line, task.line + LONGEST_CALL) + 1)
     if text.count("\n") <= WHOLE_FILE:
-        shown = set(range(1, WHOLE_FILE + 2))
+        blank = len(text) - len(text.lstrip("\n"))  # as a repair leaves the prose around a paste
+        shown = set(range(blank + 1, WHOLE_FILE + 2))
     else:
         shown = set(range(call.start - AROUND_CALL, call.stop + AROUND_CALL))
         shown.update(_cited(dag, task, assessment))
@@ -51,6 +52,5 @@ def _cited(dag: Dag, task: Task, assessment: Assessment) -> Iterable[int]:
         *((fate.file, fate.line) for fate in assessment.fates),
         *((finding.file, finding.line) for finding in assessment.findings),
         *((place.file, place.line) for place in task.called_from),
-        *((None, question.line) for question in assessment.decision.questions),
     ]
     return (line for file, line in places if line and file in (None, task.file))

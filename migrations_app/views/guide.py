@@ -5,7 +5,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from advisor.model import Answers, Decision, Question
+from advisor.model import Answers, Assessment, Decision, Question
 from migrations_app.operations.answers import amended
 
 
@@ -23,18 +23,19 @@ WORDING = {
         (("short", "A few minutes"), ("long", "Longer")),
     ),
     "push": Wording(
-        "Can the other system say when it is ready?",
-        "By a webhook, a bucket notification or any HTTP request.",
+        "Can the other side send an event?",
+        "A webhook, bucket notification or any HTTP request, sent when it is ready.",
     ),
     "human": Wording(
         "Is it waiting for a person?",
         "An approval, or a hold in mid-run until someone gives the signal.",
     ),
     "freed": Wording(
-        "Did it free its worker between checks?",
+        "Did it free its worker while waiting?",
         'In Airflow that is `mode="reschedule"` or `deferrable=True`.',
     ),
 }
+EVIDENCE = ("timeout", "execution_timeout", "mode", "deferrable")
 EVENT_FORMS = {
     "start": ("The event starts the flow", "One run for each arrival."),
     "wake": ("The event wakes a waiting run", "The schedule still makes one run for each date."),
@@ -49,8 +50,13 @@ RUNGS = (
 RUNG_WIDTH = 128
 
 
-def questions(decision: Decision) -> list[tuple[Question, Wording]]:
-    return [(question, WORDING[question.key]) for question in decision.questions]
+def questions(assessment: Assessment) -> list[tuple[Question, Wording, str | None]]:
+    """Each with the file of its evidence, where that is not the sensor's own, as with imported default_args."""
+    files = {fate.line: fate.file for fate in assessment.fates if fate.argument in EVIDENCE}
+    return [
+        (question, WORDING[question.key], files.get(question.line) if question.key in ("wait", "freed") else None)
+        for question in assessment.decision.questions
+    ]
 
 
 def tree(decision: Decision) -> dict[str, Any]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
-from allauth.core import ratelimit
 from django.contrib import messages
 from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
@@ -21,6 +20,7 @@ from migrations_app.models import Role, Sensor, Upload
 from migrations_app.multipart import streams
 from migrations_app.operations import projects, uploads
 from migrations_app.operations.writes import Conflict
+from migrations_app.throttle import may_convert_anonymously
 from migrations_app.views.errors import status_of
 from migrations_app.views.pages import project_page, seen
 
@@ -38,7 +38,7 @@ def _examples() -> dict[str, str]:
 
 
 def _sent(request: HttpRequest, name: str = "pasted.py") -> intake.Upload:
-    if not request.user.is_authenticated and not ratelimit.consume(request, action="convert"):
+    if not request.user.is_authenticated and not may_convert_anonymously(request):
         raise TooOften("Too many conversions have come from your address. Wait a few minutes, or sign in.")
     text = _examples().get(request.POST.get("example", ""), request.POST.get("source", ""))
     if not (files := request.FILES.getlist("files")):

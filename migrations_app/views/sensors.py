@@ -100,7 +100,7 @@ def show(
         "target": target,
         "assessment": assessment,
         "decision": decision,
-        "questions": guide.questions(decision),
+        "questions": guide.questions(assessment),
         "tree": guide.tree(decision),
         "chosen": next(option for option in decision.options if option.pattern == decision.pattern),
         "event_forms": [(form, *guide.EVENT_FORMS[form]) for form in decision.event_forms],

@@ -103,6 +103,14 @@ def test_each_link_to_a_line_has_its_line_in_a_long_file(post, project, owner):
     assert linked == {"3", "205"} and linked <= shown and len(shown) < 20
 
 
+def test_evidence_from_another_file_links_to_that_file(post, project, owner):
+    shared = intake.from_paste('import os\n\nARGS = {"timeout": 60}\n', "shared.py")
+    source = "from airflow import DAG\nfrom shared import ARGS\nfrom airflow.sensors.filesystem import FileSensor\n"
+    source += "with DAG('d', default_args=ARGS):\n    FileSensor(task_id='t', filepath='/a')\n"
+    plan = uploads.start_plan(project, uploads.with_files(shared, intake.from_paste(source)), owner).plan
+    assert re.search(r'The timeout is 1 minute. <a [^>]*path=shared.py#L3"', post(plan.sensors.get()).text)
+
+
 def test_a_bulk_answer_takes_as_many_queries_for_many_as_for_few_and_can_be_undone(project, owner):
     def queries_for(dags):
         sent = intake.Upload(tuple(intake.SourceFile(*file) for file in repository(dags).items()))

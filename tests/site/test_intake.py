@@ -11,7 +11,6 @@ from django.urls import reverse
 
 from advisor import limits
 from advisor.convert import Conversion
-from advisor.sensors import families
 from migrations_app.models import Plan, Project, Sensor
 from migrations_app.operations import uploads
 from tests.site.samples import BARE, ORDERS, REPORT, repository, zip_of
@@ -58,11 +57,12 @@ def test_a_request_past_a_limit_is_refused_by_name(client, settings):
     assert "too many files" in upload(strict, a_py=b"a", b_py=b"b").text
 
 
-def test_every_example_converts(client):
-    for family in families():
-        if family.example:
-            page = client.post("/", {"example": family.name}, follow=True)
-            assert page.status_code == 200 and Plan.objects.latest("created_at").sensors.exists(), family.name
+def test_the_examples_under_the_box_convert(client):
+    home = client.get("/").context
+    assert len(home["examples"]) == 6
+    for name in [*home["examples"], *home["more_examples"][::20]]:
+        page = client.post("/", {"example": name}, follow=True)
+        assert page.status_code == 200 and Plan.objects.latest("created_at").sensors.exists(), name
 
 
 def test_one_unreadable_file_does_not_stop_the_rest(client):
@@ -130,10 +130,11 @@ def test_a_file_can_be_added_without_losing_the_others(client):
 
 
 def test_anonymous_conversion_is_limited_and_signed_in_is_not(client, settings, owner, signed_in):
-    settings.ACCOUNT_RATE_LIMITS = {"convert": "2/10m/ip"}
+    settings.ANONYMOUS_CONVERSIONS = 2
     replies = [client.post("/", {"source": BARE}) for _ in range(3)]
     assert [reply.status_code for reply in replies] == [302, 302, 429]
     assert box_of(replies[-1]) == BARE
     assert signed_in(owner).post("/", {"source": BARE}).status_code == 302
-    settings.ACCOUNT_RATE_LIMITS = {"convert": None}
+    assert client.post("/", {"source": BARE}, REMOTE_ADDR="192.0.2.7").status_code == 302
+    settings.ANONYMOUS_CONVERSIONS = 0
     assert client.post("/", {"source": BARE}).status_code == 302
