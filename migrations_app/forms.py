@@ -2,9 +2,10 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Q
 
 from migrations_app.access import editable_projects
-from migrations_app.models import Project, Role, Stage
+from migrations_app.models import Project, Role, Sensor, Stage
 
 MEMBER_ROLES = [(role.value, role.label) for role in (Role.VIEWER, Role.EDITOR, Role.OWNER)]
 
@@ -70,10 +71,11 @@ class ReviewForm(Form):
     assignee = forms.ModelChoiceField(User.objects.none(), required=False, empty_label="Nobody")
     rationale = Prose(required=False, max_length=10_000)
 
-    def __init__(self, project: Project, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, sensor: Sensor, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        members = User.objects.filter(memberships__project=project).order_by("username")
-        self.fields["assignee"].queryset = members  # type: ignore[attr-defined]
+        members = sensor.plan.project.memberships.values("user")
+        people = User.objects.filter(Q(pk__in=members) | Q(pk=sensor.assignee_id))  # an imported assignee is no member
+        self.fields["assignee"].queryset = people.order_by("username")  # type: ignore[attr-defined]
 
 
 class CommentForm(Form):

@@ -1,6 +1,5 @@
 from typing import Any
 
-from allauth.core import ratelimit
 from django.conf import settings
 from django.http import HttpRequest
 from ninja import Router
@@ -17,6 +16,7 @@ from migrations_app.converting import document
 from migrations_app.operations.answers import amended
 from migrations_app.operations.projects import checked
 from migrations_app.operations.uploads import is_small
+from migrations_app.throttle import may_convert_anonymously
 
 router = Router(tags=["Convert"])
 
@@ -25,7 +25,7 @@ router = Router(tags=["Convert"])
 def convert(request: HttpRequest) -> dict[str, Any]:
     """Returns what `sensor-advisor convert --json` prints, and stores nothing. A small source needs no token."""
     anonymous = not request.user.is_authenticated
-    if anonymous and not ratelimit.consume(request, action="convert"):
+    if anonymous and not may_convert_anonymously(request):
         raise HttpError(429, "Too many conversions have come from your address. Wait a few minutes, or use a token.")
     given = fields_in(request, ToConvert)
     target, chosen = checked(Target(**given.of(Settings))), amended(Answers(), given.of(Choices))

@@ -60,6 +60,8 @@ def _described(request: HttpRequest, sensor: Sensor) -> dict[str, Any]:
 def inventory(request: HttpRequest, project_id: UUID, given: Query[Filters]) -> dict[str, Any]:
     """In rank order. Sensors that have left the source come only with `since=removed`."""
     estate = Estate(access.project_for(request, project_id, Role.VIEWER))
+    if unknown := request.GET.keys() - Filters.model_fields:  # django-ninja drops these, which would select everything
+        raise Refused(f"There is no filter named {min(unknown)!r}.")
     entries = Selection(estate, QueryDict(urlencode(given.of(Filters))), for_team=True).entries
     sensors = [
         _row(entry)

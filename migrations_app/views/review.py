@@ -21,7 +21,7 @@ from migrations_app.views.sensors import act
 def save_review(request: HttpRequest, sensor_id: UUID) -> HttpResponse:
     sensor = access.sensor_for(request, sensor_id, Role.EDITOR)
     user = member(request, sensor.plan.project)
-    form = ReviewForm(sensor.plan.project, request.POST)
+    form = ReviewForm(sensor, request.POST)
     return act(
         request,
         sensor,

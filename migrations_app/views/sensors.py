@@ -71,7 +71,7 @@ def _neighbours(sensor: Sensor) -> dict[str, Any]:
 def _team(sensor: Sensor) -> dict[str, Any]:
     initial = {"stage": sensor.stage, "assignee": sensor.assignee_id, "rationale": sensor.rationale}
     return {
-        "review_form": ReviewForm(sensor.plan.project, initial=initial),
+        "review_form": ReviewForm(sensor, initial=initial),
         "comments": sensor.comments.select_related("by").order_by("at"),
     }
 
