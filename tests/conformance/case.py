@@ -39,6 +39,7 @@ class Case:
     expect_checks: int | None = None  # of "wait" on Airflow, where the count is the point
     status: str = "ready"  # the worst among the sensors
     differs: str | None = None  # a known difference from Airflow: words of the finding that must admit it
+    says: str | None = None  # words that some finding must hold, of any level
     answers: Answers = field(default_factory=Answers)  # for every sensor
     data_intervals: bool = False
     files: Mapping[str, str] = field(default_factory=dict)  # beside the DAG's file

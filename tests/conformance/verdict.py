@@ -28,6 +28,8 @@ def faults(case, converted, airflow, prefect):
         found = [] if found else ["the case claims a difference, and there is none"]
         if status == "ready" or not admitted:
             found.append(f"it differs from Airflow, and no finding says {case.differs!r}: {findings}")
+    if case.says and not any(case.says in f.message for each in converted.assessments for f in each.findings):
+        found.append(f"no finding says {case.says!r}")
     if status != case.status:
         found.append(f"the status is {status}, not {case.status}: {findings}")
     return found

@@ -8,6 +8,9 @@ import httpx
 
 from tests.services.loopback import HOST, clean_environment, free_port, wait_until
 
+# With the stock threshold, much of the server's start goes on collecting garbage.
+UVICORN = "import gc; gc.set_threshold(200_000); import uvicorn; uvicorn.main()"
+
 
 class PrefectServer:
     def __init__(self, port, process, log):
@@ -49,7 +52,7 @@ def prefect_server(home, *, wait=True, **settings):
         PREFECT_SERVER_DATABASE_TIMEOUT="120",
         PREFECT_SERVER_DATABASE_CONNECTION_TIMEOUT="120",
     )
-    command = [sys.executable, "-m", "uvicorn", "--factory", "prefect.server.api.server:create_app"]
+    command = [sys.executable, "-c", UVICORN, "--factory", "prefect.server.api.server:create_app"]
     command += ["--host", HOST, "--port", str(port), "--log-level", "warning", "--timeout-keep-alive", "600"]
     with log.open("w") as output:
         process = subprocess.Popen(command, env=environment | settings, cwd=home, stdout=output, stderr=output)

@@ -68,6 +68,7 @@ def flag_cases():
 
 
 BACKOFF = "exponential_backoff=True, poke_interval=60, timeout=3600"
+SOFT_LIMIT = "execution_timeout=timedelta(seconds=90), soft_fail=True"
 RETRY = "retries=2, retry_delay=timedelta(seconds=100)"
 
 CASES = [
@@ -104,7 +105,10 @@ CASES = [
     case("value-not-pushed", f"{PACE}, do_xcom_push=False", ["value"], "success", 1),
     case("execution-timeout", "poke_interval=60, execution_timeout=timedelta(seconds=150)", [NO], "failed", 3),
     case("execution-timeout-is-retried", f"execution_timeout=timedelta(seconds=90), {RETRY}", [NO], "failed", 6),
-    case("execution-timeout-is-no-skip", "execution_timeout=timedelta(seconds=90), soft_fail=True", [NO], "failed", 2),
+    case("execution-timeout-is-no-skip", SOFT_LIMIT, [NO], "failed", 2, status="review"),
+    case(
+        "execution-timeout-skips-a-check", SOFT_LIMIT, ["slow 600"], "skipped", 1, status="review", differs="mid-check"
+    ),
     case("execution-timeout-not-reached", f"{PACE}, execution_timeout=timedelta(hours=1)", [NO], "failed", 3),
     case("execution-timeout-in-a-check", "execution_timeout=timedelta(seconds=90)", ["slow 600 done"], "failed", 1),
     *in_both_modes("backoff-late", BACKOFF, [NO, NO, NO, "done"], "success", 4, uncounted="jitter"),

@@ -87,7 +87,14 @@ CASES = [
         theirs='"1 6 * * *"',
     ),
     waits("one-second-off", f"{CLOSE}, execution_delta=timedelta(seconds=1)", status="review"),
-    waits("schedules-never-line-up", CLOSE, [ledger(10, "04:00")], theirs='"0 4 * * *"', status="review"),
+    waits(
+        "schedules-never-line-up",
+        CLOSE,
+        [ledger(10, "04:00")],
+        theirs='"0 4 * * *"',
+        status="review",
+        says="never line up",
+    ),
     passes("date-fn", f"{CLOSE}, execution_date_fn=lambda date: date - timedelta(days=2)", [ledger(8)]),
     passes(
         "date-fn-with-context", "execution_date_fn=midnight", [ledger(10, "00:00")], theirs='"@daily"', code=MIDNIGHT

@@ -17,6 +17,7 @@ def batch_of(response):
     return PokeReturnValue(response.json()["published"], response.json()["batch"])
 """
 PUBLISHED = 'response_check=lambda reply: reply.json()["published"]'
+DEFERRED = {"uncounted": "deferred", "status": "review"}
 NOT_YET, DONE = (Reply(200, {"published": published, "batch": [7, published]}) for published in (False, True))
 
 
@@ -51,6 +52,9 @@ CASES = [
     case("redirect", "", [Reply(302, headers={"Location": "/moved"})], "success", 1),
     *(case(f"status-{status}", "", [status], "failed", 1) for status in (400, 401, 403, 429, 500, 503)),
     case("hang-up", "", [HANG_UP], "failed", 1),
+    case("deferrable-late", "deferrable=True", [404, 404, 200], "success", **DEFERRED),
+    case("deferrable-never", "deferrable=True", [404], "failed", **DEFERRED),
+    case("deferrable-error", "deferrable=True", [404, 500, 200], "success", differs="every HTTP error", **DEFERRED),
     case("unauthorised-is-no-skip", "soft_fail=True", [401], "failed", 1),
     case("error-is-retried", "retries=2, retry_delay=timedelta(seconds=45)", [404, 500, 404, 200], "success", 4),
     case("allowlist", 'response_error_codes_allowlist=["503"]', [503, 503, 200], "success", 3),
@@ -85,7 +89,7 @@ CASES = [
     case("endpoint-with-a-slash", "", [200], "success", 1, endpoint="/state"),
     case("login-is-basic-auth", "", [200], "success", 1, having(login="ann", password="secret")),
     case("extras-are-headers", "", [200], "success", 1, having(extra={"X-Api-Key": "k", "timeout": 20})),
-    case("own-header-wins", 'headers={"X-Api-Key": "own"}', [200], "success", 1, having(extra={"X-Api-Key": "k"})),
+    case("own-header-wins", 'headers={"X-Team": "own"}', [200], "success", 1, having(extra={"X-Team": "data"})),
     case("host-is-a-url", "", [200], "success", 1, hosted_at("/api/v1"), path="/api/v1/state"),
     case("host-ends-in-a-slash", "", [200], "success", 1, hosted_at("/api/"), path="/api/state"),
     case("connection-as-a-uri", "", [200], "success", 1, as_uri),

@@ -43,10 +43,11 @@ CASES = [
         external_task.CLOSE,
         [external_task.ledger(10, "09:14", manual=True)],
         run=Run("2024-03-10T09:15", manual=True),
+        says="same `logical_date`",
     ),
     # mozilla/bigquery-etl 1638: the upstream is past its end date.
     external_task.case(
-        "upstream-has-ended", external_task.CLOSE, [], "failed", 3, files={"ledger.py": ENDED}, status="review"
+        "upstream-has-ended", external_task.CLOSE, [], "failed", 3, files={"ledger.py": ENDED}, says="has an end date"
     ),
     # 50172: one cron string, and an empty interval on Airflow 3.
     Case(
@@ -67,6 +68,7 @@ CASES = [
         [],
         "failed",
         s3_key.refused(403),
+        status="review",
     ),
     # 8696: a skip reaches dependants by their trigger rule, and no one else.
     whole_flow.case(
@@ -85,8 +87,9 @@ CASES = [
             "success",
             3,
             answers=Answers(pattern=pattern),
+            status=status,
         )
-        for pattern in ("poll", "reschedule")
+        for pattern, status in [("poll", "review"), ("reschedule", "ready")]
     ),
     # 24321 and 15538: the whole pattern counts, ranges included.
     s3_key.case("wildcard-with-a-suffix", s3_key.wildcard("in/*_done"), ["in/a_started"], "failed"),

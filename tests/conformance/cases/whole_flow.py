@@ -112,6 +112,22 @@ CASES = [
         found >> sensor("late", mode=MODE) >> load(found)
         """,
     ),
+    *in_both_patterns(
+        "date-outlives-the-wait",
+        """
+        @task
+        def cutoff(logical_date):
+            return {"at": logical_date.add(hours=1), "day": logical_date.date()}
+
+        @task
+        def load(found):
+            return [found["at"].isoformat(), found["day"].isoformat()]
+
+        found = cutoff()
+        found >> sensor("late", mode=MODE) >> load(found)
+        """,
+    ),
+    case("teardown", 'work("open").as_setup() >> sensor("never") >> work("close").as_teardown()', {"close": "success"}),
     case("parked-beside-polled", '[sensor("late"), sensor("later", "b", mode="reschedule")] >> work("both")'),
     case("first-of-two", '[sensor("late"), sensor("never", "b")] >> work("either", trigger_rule="one_success")'),
     case("sensor-with-a-rule", 'sensor("never", "a") >> sensor("late", trigger_rule="all_done")'),

@@ -23,7 +23,8 @@ def parse(folder):
     bag = DagBag(folder, include_examples=False)
     if bag.import_errors:
         raise ImportError("\n".join(bag.import_errors.values()))
-    bag.sync_to_db()
+    if len(bag.dags) > 1:  # slow, and only a DAG that looks for another needs it
+        bag.sync_to_db()
     return {dag_id: (dag, dag) for dag_id, dag in bag.dags.items()}
 
 
@@ -79,6 +80,7 @@ def as_trigger_failure(error):
 
 
 def time_out_triggers(session):
+    session.expire_all()  # SQLite gave the loaded rows a deadline with no zone, which cannot be compared
     SchedulerJobRunner.check_trigger_timeouts(SchedulerJobRunner.__new__(SchedulerJobRunner), session=session)
 
 

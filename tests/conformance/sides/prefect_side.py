@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import os
+import re
 import runpy
 import sqlite3
 import sys
@@ -58,7 +59,7 @@ def load(job):
         def make_run(run, checks):
             flow_run = FlowRun(flows[run["dag_id"]], job["flows"][run["dag_id"]]["prefect_yaml"], run, checks)
             # A run that starts in the middle of another's check must not become its subflow.
-            return contextvars.Context().run(flow_run.finish, recorded)
+            return contextvars.Context().run(flow_run.finish, recorded and run is not job["runs"][-1])
 
         yield make_run
 
@@ -99,10 +100,15 @@ def _forget(folder, shared):
             del sys.modules[name]
 
 
+def _task_id(task):
+    """The parts of a mapped task are named task[0], task[1] and so on."""
+    return re.sub(r"\[\d+\]$", "", task.name)
+
+
 def _on_wake(caller):
     """A task that sleeps in the generated loop checks again when it wakes."""
     if (task_run := TaskRunContext.get()) and caller.f_code.co_name == "poll":
-        flow_runs[task_run.task_run.flow_run_id].checks.begin(task_run.task.name)
+        flow_runs[task_run.task_run.flow_run_id].checks.begin(_task_id(task_run.task))
 
 
 def _watch(engine_class):
@@ -110,12 +116,12 @@ def _watch(engine_class):
 
     def counted(engine, *arguments, **keywords):
         if flow_run := flow_runs.get(engine.task_run.flow_run_id):
-            flow_run.checks.begin(engine.task.name)
+            flow_run.checks.begin(_task_id(engine.task))
         return call_task_fn(engine, *arguments, **keywords)
 
     def noted(engine, state, *arguments, **keywords):
         if flow_run := flow_runs.get(engine.task_run.flow_run_id):
-            flow_run.task_runs[engine.task_run.id] = (engine.task.name, state, clock.now())
+            flow_run.task_runs[engine.task_run.id] = (_task_id(engine.task), state, clock.now())
         return set_state(engine, state, *arguments, **keywords)
 
     engine_class.call_task_fn, engine_class.set_state = counted, noted

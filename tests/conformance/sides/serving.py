@@ -1,5 +1,6 @@
 """The child's end of the line to the test process, and what Airflow's and Prefect's sides have in common."""
 
+import gc
 import ipaddress
 import json
 import os
@@ -92,6 +93,7 @@ def prepare_process():
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     sys.stdout.reconfigure(line_buffering=True)
+    gc.set_threshold(200_000)  # these libraries hold millions of objects, and collecting is slow
     sys.addaudithook(_stay_on_this_machine)
 
 
