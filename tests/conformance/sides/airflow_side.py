@@ -56,7 +56,7 @@ def load(job):
     with mock.patch.dict(os.environ, variables), mock.patch.object(sys, "path", [job["folder"], *sys.path]):
         dags = release.parse(job["folder"])
         yield lambda run, checks: DagRun(*dags[run["dag_id"]], run, checks).finish()
-    for name, module in list(sys.modules.items()):
+    for name, module in sys.modules.copy().items():
         if (vars(module).get("__file__") or "").startswith(job["folder"]):
             del sys.modules[name]
 

@@ -95,7 +95,7 @@ def _forget(folder, shared):
         for flow_run_id in flow_runs:
             client.delete_flow_run(flow_run_id)
     flow_runs.clear()
-    for name, module in list(sys.modules.items()):
+    for name, module in sys.modules.copy().items():
         if (vars(module).get("__file__") or "").startswith(folder):
             del sys.modules[name]
 
