@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 from ruff import find_ruff_bin
 
 from advisor.convert import Conversion, conversions
+from advisor.lifting import bound_name
 from advisor.model import Assessment, Target
 from advisor.reading import intake, pool
 from advisor.writing.export import export
@@ -49,11 +50,11 @@ def lint(files: dict[str, str], copied: set[str]) -> list[str]:
 
 
 def in_users_code(complaint: str, files: dict[str, str], converted: list[Conversion]) -> bool:
-    """Whether it is about a line of a function or class that was carried over as written."""
+    """Whether it is about a line of a definition that was carried over as written."""
     path, line = complaint.split(":")[:2]
     own = {d.name for each in converted if path == f"flows/{each.filename}" for d in each.plan.dag.definitions}
-    nodes = ast.parse(files[path]).body
-    return any(getattr(n, "name", "") in own and n.lineno <= int(line) <= (n.end_lineno or 0) for n in nodes)
+    nodes = (each for each in ast.parse(files[path]).body if each.lineno <= int(line) <= (each.end_lineno or 0))
+    return any(getattr(each, "name", bound_name(each)) in own for each in nodes)
 
 
 def main() -> int:

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 
+from advisor.catalogue import with_table
 from tests.conformance.case import VERSIONS
 from tests.conformance.cases import all_cases
 from tests.conformance.side import ROOT
 
 PAGE = ROOT / "docs" / "conformance.md"
+SENSORS = ROOT / "docs" / "sensors.md"
 TSV = ROOT / "advisor" / "sensors" / "proven.tsv"
 RELEASES = {"2": "2.11", "3": "3.4"}
 TABLE = re.compile(r"(<!-- proven -->\n).*(<!-- end -->)", re.DOTALL)
@@ -60,3 +62,4 @@ def wanted():
 if __name__ == "__main__":
     for path, text in wanted().items():
         path.write_text(text)
+    SENSORS.write_text(with_table(SENSORS.read_text()))  # it shows what the new TSV says
