@@ -3,13 +3,17 @@ PYTHONS ?= python3.11 python3.13
 BIN = .venv/bin
 LOCK = $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11
 
-.PHONY: run test conformance bench installs lint format lock
+.PHONY: run test test-postgres conformance bench installs lint format lock
 
 run: .venv/run.installed
 	$(BIN)/sensor-advisor serve
 
 test: .venv/test.installed
-	$(BIN)/pytest --ignore tests/conformance
+	$(BIN)/pytest --ignore tests/conformance --ignore tests/site/ops/postgres
+
+# test_on_sqlite.py starts its own sites, whatever the tests run on.
+test-postgres: .venv/test.installed
+	$(BIN)/python -m tests.site.ops.postgres.cluster $(BIN)/pytest tests/site --ignore tests/site/ops/test_on_sqlite.py
 
 conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed .airflow/3-prefect/installed
 	$(BIN)/pytest tests/conformance

@@ -25,9 +25,10 @@ FORMAT = "sensor-advisor-project"
 VERSION = 1
 SUFFIX = ".sensor-advisor"
 UNPACKED_BYTES = 500 * limits.MEGABYTE
+PLANS = 1_000
 NOT_OURS = "This is not a Sensor Advisor project file. Download one from a project’s Settings page."
 TOO_LARGE = (
-    f"The limit for a project file is {limits.UPLOAD_BYTES // limits.MEGABYTE} MB, "
+    f"The limit for a project file is {PLANS:,} plans, {limits.UPLOAD_BYTES // limits.MEGABYTE} MB, "
     f"and {UNPACKED_BYTES // limits.MEGABYTE} MB unpacked."
 )
 
@@ -155,7 +156,7 @@ def damaged(why: object) -> Refused:
 def write(project: PackedProject) -> bytes:
     json = msgspec.json.encode({"format": FORMAT, "version": VERSION, "project": project})
     content = gzip.compress(json, 6, mtime=0)
-    if len(json) > UNPACKED_BYTES or len(content) > limits.UPLOAD_BYTES:
+    if len(json) > UNPACKED_BYTES or len(content) > limits.UPLOAD_BYTES or len(project.plans) > PLANS:
         raise Refused(f"This project is too large for one file. {TOO_LARGE} Move it with a backup.")
     return content
 
@@ -185,6 +186,9 @@ def read(stream: IO[bytes]) -> PackedProject:
             f"and this server reads up to {VERSION}. Upgrade this server."
         )
     try:
-        return msgspec.json.decode(envelope.project, type=PackedProject)
+        project = msgspec.json.decode(envelope.project, type=PackedProject)
     except (ValueError, RecursionError) as error:
         raise damaged(error) from error
+    if len(project.plans) > PLANS:
+        raise Refused(TOO_LARGE)
+    return project

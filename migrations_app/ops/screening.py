@@ -37,7 +37,8 @@ def check(project: file.PackedProject) -> None:
             sides = [side for change in sensor.changes for side in (change.before, change.after) if side]
             targets.update(side.target for side in sides)
             waits |= {sensor.answers.typical_wait, *(side.answers.typical_wait for side in sides)}
-            if any(one.kind == Change.Kind.ANSWERS and not (one.before and one.after) for one in sensor.changes):
+            answering = (one for one in sensor.changes if one.kind == Change.Kind.ANSWERS or one.batch is not None)
+            if not all(one.before and one.after for one in answering):
                 raise damaged(f"the history of {sensor.task_id} lacks its answers")
     if not all(0 <= (wait or 0) <= LONGEST for wait in waits):
         raise damaged("a typical wait is out of range")
