@@ -19,6 +19,7 @@ def pull(self, request, **_):
 
 client = "google.cloud.pubsub_v1.SubscriberClient"
 patch(f"{client}.__init__", lambda self, **_: None)
+patch(f"{client}.__enter__", lambda self: self)
 patch(f"{client}.__exit__", lambda self, *_: None)
 patch(f"{client}.pull", pull)
 patch(f"{client}.acknowledge", lambda self, request, **_: record(f"acknowledge {sorted(request.items())}"))
