@@ -7,14 +7,14 @@ import datetime as dt
 from advisor.reading import authoring, changes, classes, library, names, paths, recognition, tasks
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
-from advisor.reading.effects import CHANGING
 from advisor.reading.residue import each_side, imported, join, operand, to_code
 from advisor.reading.state import Scope
 from advisor.reading.syntax import Node
-from advisor.reading.values import MISSING, PLAIN, Choice, Code, Given, Map, Native, Seq, Thing
+from advisor.reading.values import CHANGING, MISSING, PLAIN, Choice, Code, Given, Map, Native, Seq, Thing
 
 _DRAFTS = (DagDraft, GroupDraft, TaskDraft, Output)
 _AIRFLOW_OBJECTS = frozenset({"conf", "task", "dag", "task_group", "asset"})  # lower case, and yet not modules
+_STATE_SETS = {"success_states": "success skipped", "failed_states": "failed upstream_failed"}
 _CONSTANTS = {
     **dict.fromkeys(("datetime.timezone.utc", "datetime.UTC", "pendulum.UTC", "pytz.utc", "pytz.UTC"), dt.UTC),
     **dict.fromkeys(("airflow.utils.timezone.utc", "dateutil.tz.UTC"), dt.UTC),
@@ -59,6 +59,8 @@ def _of_code(scope: Scope, value: Code, name: str) -> Thing:
     if value.dotted and dotted:
         if (known := _CONSTANTS.get(dotted) or recognition.enum_member(value.dotted, name)) is not None:
             return known
+        if value.dotted.endswith(".State") and recognition.is_airflow(dotted) and name in _STATE_SETS:
+            return Seq(_STATE_SETS[name].split(), "set")
         if name == "XCOM_RETURN_KEY":
             return "return_value"
         last = value.dotted.rpartition(".")[2]

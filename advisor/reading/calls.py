@@ -126,8 +126,7 @@ def _call_outside(scope: Scope, callee: Code, arguments: Arguments) -> Thing:
         scope.run.doubts -= 1
         return code
     name = dotted.rpartition(".")[2]
-    if name == "SensorConfig" or dotted == "types.SimpleNamespace":
-        code.fields = dict(arguments.keywords)
+    code.fields = library.fields(callee, arguments)
     top = dotted.partition(".")[0]
     known_harmless = top in sys.stdlib_module_names or (bool(dotted) and scope.run.project.is_published(dotted))
     is_method = not dotted and type(getattr(arguments.site.node, "func", None)) is cst.Attribute
@@ -227,6 +226,8 @@ def follow(scope: Scope, function: Function, arguments: Arguments, callee: Thing
     inner = run_function(scope, function, arguments, supplied)
     if inner is None:
         give_up(scope, function, arguments)
+    elif run.made > made and inner.open_at_yield and _is_context_manager(function):
+        return inner.open_at_yield
     elif (result := inner.yielded or without_missing(inner.result)) is not MISSING:
         if run.made > made or any(tasks_in(result)) or type(result) is v.Native:
             return result
@@ -235,6 +236,10 @@ def follow(scope: Scope, function: Function, arguments: Arguments, callee: Thing
     run.doubts += 1
     written.parts += (moment,)
     return written
+
+
+def _is_context_manager(function: Function) -> bool:
+    return any(dotted_name(each.decorator).endswith("contextmanager") for each in function.decorators)
 
 
 def _is_opaque(result: Thing) -> bool:

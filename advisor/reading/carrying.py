@@ -13,7 +13,7 @@ import libcst as cst
 from advisor.reading import attributes, names, recognition, scoping, strings
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
-from advisor.reading.residue import is_local, join, operand, separated, to_code, unwritable
+from advisor.reading.residue import is_local, join, loop_names, operand, separated, to_code, unwritable
 from advisor.reading.state import Scope
 from advisor.reading.syntax import Node, Source, children, descendants, dotted_name
 from advisor.reading.values import MISSING, PLAIN, Binding, Code, Thing
@@ -43,6 +43,20 @@ def definition(thing: v.Function | v.Class) -> Code:
         code = carrier.code()
         return join("(", code, ")") if "\n" in scope.source.code(node) and not node.lpar else code
     return with_comments(scope.source, node, carrier.code())
+
+
+def closure(function: v.Function) -> Code | None:
+    """For a function that needs a loop's variable: a call of a definition that makes the function from it."""
+    if not function.scope.run.has_loops:
+        return None
+    code = _Carrier(function.scope, function.node, own=function, margin="    ").code()
+    variables = tuple(dict.fromkeys(loop_names(code)))
+    if not variables:
+        return None
+    body = Code(tuple(function.name if part is function else part for part in code.parts))
+    maker = v.Maker(f"make_{function.name.strip('_')}", function.scope.site(function.node), variables)
+    maker.body = join("def ", maker, "(", separated(variables), "):\n    ", body, f"\n    return {function.name}")
+    return join(maker, "(", separated(variables), ")")
 
 
 def recomputed(thing: v.Recomputed) -> Code:
@@ -242,6 +256,9 @@ class _Carrier:
         if type(value) is Code and type(unknown := value.parts[0]) is v.Unknown and use.called and not rest:
             message = f"`{unknown.name}` is called here, but it {unknown.reason}. Add its definition."
             code = join(code, self.source.finding("manual", message, node))
+        if binding and binding.scope is None and type(self.own) is v.Function and any(loop_names(code)):
+            message = f"In Airflow this function saw the last value of `{written}` in every round. Here it sees each."
+            code = join(code, self.source.finding("review", message, node))
         code = _located(_unshadowed(code, self.uses.locals, written), self.source, node)
         self.edits[self.source.span(node)] = join("(", code, ")") if node.lpar else code
 

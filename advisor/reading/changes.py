@@ -7,7 +7,6 @@ import libcst as cst
 from advisor.reading import containers, effects, names, operations, scoping, tasks
 from advisor.reading import values as v
 from advisor.reading.drafts import TaskDraft
-from advisor.reading.effects import CHANGING
 from advisor.reading.residue import (
     call_code,
     from_key,
@@ -21,7 +20,20 @@ from advisor.reading.residue import (
 )
 from advisor.reading.state import SIZE, Scope
 from advisor.reading.syntax import Node
-from advisor.reading.values import MISSING, PLAIN, Binding, Choice, Code, Condition, Given, Map, Seq, Site, Thing
+from advisor.reading.values import (
+    CHANGING,
+    MISSING,
+    PLAIN,
+    Binding,
+    Choice,
+    Code,
+    Condition,
+    Given,
+    Map,
+    Seq,
+    Site,
+    Thing,
+)
 
 _LOGGING = frozenset({"debug", "info", "warning", "warn", "error", "exception", "critical", "log"})
 
@@ -95,10 +107,7 @@ def doubt_effects(scope: Scope, node: Node, site: Site) -> None:
             exposed = [binding for binding in bindings if through_alias or binding.name in changed]
             expose(scope, [names.read(binding, scope.run) for binding in exposed], site)
         for name in effects.global_names(each):
-            message = f"`{name}` may be set by code that could not be followed here."
-            old = names.read(home.top.names[name], scope.run) if name in home.top.names else None
-            if type(old) not in (v.Function, v.Class) and not any(tasks_in(old)):
-                names.bind(home.top, name, join(operand(old), site.source.finding("review", message, site.node)))
+            names.doubt(home.top, name, site)
 
 
 def note_change(scope: Scope, target: Code, statement: Code, site: Site) -> None:
@@ -114,9 +123,21 @@ def note_change(scope: Scope, target: Code, statement: Code, site: Site) -> None
         root.changes.append(join(site.source.finding("review", message, site.node)))
     elif type(root) is v.Import and (target.dotted or "").startswith(("os.environ", "dotenv.")):
         scope.run.environment_changes.append(site)
-    elif type(site.node) is not cst.Call and target.dotted is None and not is_local(target):
-        message = "This object is changed here, and that change is not carried over."
-        target.parts = (*target.parts, site.source.finding("review", message, site.node))
+
+
+def note_statement(scope: Scope, target: Node) -> None:
+    """`target` is set or changed in place. An unknown object with no definition of its own cannot take the change."""
+    root = target
+    while type(root) in (cst.Attribute, cst.Subscript):
+        root = root.value
+    if root is not target and type(root) is cst.Name and (binding := scope.find(root.value)):
+        value = names.read(binding, scope.run)
+        sides = [value]
+        for side in sides:
+            sides += (side.then, side.otherwise) if type(side) is Choice else ()
+        is_defined = type(value) is Code and type(value.parts[0]) is Binding
+        if not is_defined and any(type(side) is Code and not side.dotted for side in sides):
+            names.doubt(scope, root.value, scope.site(target))
 
 
 def note_call(scope: Scope, result: Code, node: Node) -> None:
@@ -125,6 +146,8 @@ def note_call(scope: Scope, result: Code, node: Node) -> None:
     is_method = type(node.func) is cst.Attribute
     if type(callee) is Code and not result.holds and not (is_method and node.func.attr.value in _LOGGING):
         note_change(scope, callee, result, scope.site(node))
+    if is_method and node.func.attr.value not in _LOGGING:
+        note_statement(scope, node.func)
 
 
 def store_item(scope: Scope, box: Thing, key: Thing, given: Given) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import libcst as cst
 
 from advisor.reading import authoring, calls, changes, expressions, names, recognition, statements, tasks
@@ -65,6 +67,33 @@ def pokes(of: Class) -> bool:
     """A class with a `poke` of its own is a sensor, whichever operator it builds on."""
     builds_on = any(type(each) is Code and not (each.dotted or "").startswith(_MARKERS) for each in of.ancestors)
     return builds_on and any("poke" in each.scope.names for each in own_classes(of))
+
+
+def is_wholly_known(value: Instance | Class) -> bool:
+    of = value.of if isinstance(value, Instance) else value
+    is_dynamic = any("__getattr__" in each.scope.names for each in own_classes(of))
+    is_whole = not isinstance(value, Instance) or (value.site is not None and not value.changed)
+    return is_whole and not is_dynamic and outside_base(of) is None
+
+
+def _model_fields(scope: Scope, of: Class, arguments: Arguments) -> dict[str, Given]:
+    """Those fields of a pydantic model that validation leaves as they are."""
+    found = {}
+    for each in own_classes(of)[::-1]:
+        source = each.scope.source
+        if arguments.unread or re.search(r"validator|[cC]onfig\b|post_init|__init__", source.code(each.node.body)):
+            return {}
+        for name, annotation in _annotated(each):
+            value = arguments.get(name, None, _inherited(scope, of.ancestors, name))
+            if type(value).__name__ == annotation:
+                found[name] = Given(value)
+    return found
+
+
+def _annotated(of: Class) -> list[tuple[str, str]]:
+    nodes = descendants(of.node.body, (cst.FunctionDef, cst.ClassDef, cst.AnnAssign))
+    fields = [node for node in nodes if type(node) is cst.AnnAssign and type(node.target) is cst.Name]
+    return [(dotted_name(node.target), of.scope.source.code(node.annotation)) for node in fields]
 
 
 def _inherited(scope: Scope, ancestors: list[Thing], name: str) -> Thing:
@@ -156,7 +185,9 @@ def instantiate(scope: Scope, of: Class, arguments: Arguments) -> Thing:
     is_task = tasks.is_task_class(of, arguments.keywords)
     dotted = (base and base.dotted) or ""
     if base and not (is_task or recognition.is_dag(dotted) or recognition.is_group(dotted) or "LoggingMixin" in dotted):
-        return calls.as_code(scope, of, arguments)  # a hook or a model, which sets itself up in its own way
+        code = calls.as_code(scope, of, arguments)  # a hook or a model, which sets itself up in its own way
+        code.fields = _model_fields(scope, of, arguments) if dotted == "pydantic.BaseModel" else None
+        return code
     instance = Instance(of, call_code(of, arguments), scope.run.guards, site=arguments.site)
     if is_task:
         instance.defaults, instance.given = tasks.defaults_for(scope, arguments), arguments
@@ -173,14 +204,8 @@ def instantiate(scope: Scope, of: Class, arguments: Arguments) -> Thing:
 
 
 def _fill_record(scope: Scope, instance: Instance, arguments: Arguments) -> bool:
-    fields = {
-        node.target.value: None
-        for each in reversed(own_classes(instance.of))
-        for node in descendants(each.node.body, (cst.FunctionDef, cst.ClassDef, cst.AnnAssign))
-        if type(node) is cst.AnnAssign
-        and type(node.target) is cst.Name
-        and "ClassVar" not in each.scope.source.code(node.annotation)
-    }
+    annotated = (field for each in reversed(own_classes(instance.of)) for field in _annotated(each))
+    fields = {name: None for name, annotation in annotated if "ClassVar" not in annotation}
     if arguments.starred or arguments.unread:
         return False
     for position, name in enumerate(fields):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
-from advisor.reading import operations
+from advisor.reading import calls, changes, operations
 from advisor.reading import values as v
 from advisor.reading.drafts import Output
 from advisor.reading.residue import (
@@ -21,6 +21,7 @@ from advisor.reading.residue import (
     without_missing,
 )
 from advisor.reading.state import SIZE, Scope
+from advisor.reading.syntax import Node
 from advisor.reading.values import MISSING, PLAIN, Choice, Code, Given, Map, Seq, Thing
 
 
@@ -109,6 +110,8 @@ def items_of(value: Thing) -> list[Thing] | None:
         return [from_key(key) for key in value.entries] if is_certain(value) else None
     if kind in (str, range):
         return None if value[SIZE:] or is_masked(value) else list(value)
+    if kind is Code and value.fields and value.made_by and value.made_by[1].positional == [*value.fields.values()]:
+        return [given.value for given in value.fields.values()]  # a namedtuple
     if kind is v.Class and value.members is not None:
         return list(value.members.values())
     if kind is v.Instance and any(getattr(base, "dotted", "") == "typing.NamedTuple" for base in value.of.bases):
@@ -158,14 +161,20 @@ def index_code(key: Thing) -> Code:
     return separated(("" if bound is None else to_code(bound) for bound in bounds), ":")
 
 
-def item(scope: Scope, box: Thing, key: Thing) -> Thing:
+def item(scope: Scope, box: Thing, key: Thing, node: Node = None) -> Thing:
     kind = type(box)
     if kind is Choice and type(key) in PLAIN and type(box.then) in (Map, Seq, Choice):
-        return each_side(box, lambda side: item(scope, side, key))
+        return each_side(box, lambda side: item(scope, side, key, node))
     if kind is Map:
         if (known := as_key(key)) is not MISSING and known in box.entries:
             if (value := without_missing(under(scope.run.guards, box.entries[known].value))) is not MISSING:
                 return value
+        elif node and box.factory and known is not MISSING and not box.unread:
+            box.entries[known] = Given(calls.call(scope, box.factory, v.Arguments(scope.site(node))))
+            box.changed = True
+            return box.entries[known].value
+        elif node and box.factory and not box.lost:
+            changes.lose(scope, box, scope.site(node))  # what is done to the item cannot be followed
         elif type(key) is not slice and box.stored and (parts := _identity(to_code(key))) in box.stored:
             return box.stored[parts]
     elif kind is Output and type(key) is str and box.key is None:

@@ -11,12 +11,7 @@ from advisor.reading import names, scoping
 from advisor.reading import values as v
 from advisor.reading.state import Scope
 from advisor.reading.syntax import Node, descendants
-from advisor.reading.values import Binding, Thing
-
-CHANGING = frozenset(
-    {"append", "extend", "insert", "add", "update", "pop", "popitem", "remove", "discard", "clear", "sort", "reverse"}
-    | {"setdefault", "difference_update", "intersection_update", "symmetric_difference_update"}
-)
+from advisor.reading.values import CHANGING, Binding, Thing
 
 
 def changed_names(node: Node) -> set[str]:

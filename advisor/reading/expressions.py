@@ -8,7 +8,18 @@ from collections.abc import Callable, Sequence
 import libcst as cst
 
 from advisor.limits import LOOP_ROUNDS
-from advisor.reading import attributes, calls, carrying, changes, containers, names, operations, statements, strings
+from advisor.reading import (
+    attributes,
+    calls,
+    carrying,
+    changes,
+    containers,
+    loops,
+    names,
+    operations,
+    statements,
+    strings,
+)
 from advisor.reading import values as v
 from advisor.reading.residue import choose, join, operand, separated, tasks_in, text, to_code, unwritable
 from advisor.reading.state import SIZE, Scope
@@ -107,7 +118,7 @@ def _comprehension(scope: Scope, node: Node) -> Thing:
         over = _given(inner, clause.iter)
         items, outer = containers.items_of(over.value), run.guards
         if items is None or (len(items) > LOOP_ROUNDS and not any(tasks_in(over.value))):
-            run.guards = (*outer, statements.loop_target(inner, clause.target, over))
+            run.guards = (*outer, loops.loop_target(inner, clause.target, over))
             keep(clause, clause.ifs)
             run.guards = outer
             return
@@ -140,7 +151,7 @@ def index(scope: Scope, node: Node) -> Thing:
 
 
 def _subscript(scope: Scope, node: Node) -> Thing:
-    return containers.item(scope, evaluate(scope, node.value), index(scope, node))
+    return containers.item(scope, evaluate(scope, node.value), index(scope, node), node)
 
 
 def _attribute(scope: Scope, node: Node) -> Thing:
@@ -228,6 +239,7 @@ def _named(scope: Scope, node: Node) -> Thing:
 def _yield(scope: Scope, node: Node) -> None:
     if scope.yielded is None:
         scope.yielded = Seq([], guards=scope.guards)
+        scope.open_at_yield = next(reversed(scope.run.context.groups or scope.run.context.dags), None)
     spreads = type(node.value) is cst.From
     given = _given(scope, node.value.item if spreads else node.value) if node.value else Given(None)
     changes.call_method(scope, scope.yielded, "extend" if spreads else "append", v.Arguments(scope.site(node), [given]))

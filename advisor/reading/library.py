@@ -6,6 +6,7 @@ import datetime as dt
 import json
 import math
 import posixpath
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -19,6 +20,8 @@ from advisor.reading.recognition import is_airflow
 from advisor.reading.residue import call_code, imported, join, operand, text
 from advisor.reading.state import SIZE, Scope
 from advisor.reading.values import MISSING, PLAIN, Arguments, Choice, Code, Given, Map, Native, Seq, Text, Thing
+
+_ONE_CLASS = re.compile(r"(\[[^\]]+\]|\\.|[^\\()|*+?{\[])\+?")
 
 
 def _zone(name: Any) -> Any:
@@ -41,6 +44,16 @@ def _parsed(written: str, tz: Any = "UTC") -> dt.datetime:
     return moment if moment.tzinfo else moment.replace(tzinfo=_zone(tz))
 
 
+def _substitute(pattern: str, replacement: str, subject: str) -> str:
+    """`re.sub`, for patterns of one character class: others might take for ever."""
+    if not _ONE_CLASS.fullmatch(pattern) or len(replacement) > 10 or len(subject) > SIZE:
+        raise ValueError(pattern)
+    try:
+        return re.sub(pattern, replacement, subject)
+    except re.error as error:
+        raise ValueError(pattern) from error
+
+
 _PURE: dict[str, Callable[..., Any]] = {
     **{f"builtins.{each.__name__}": each for each in (int, float, abs, min, max, range, chr, ord, divmod, any, all)},
     **{f"datetime.{each.__name__}": each for each in (dt.timedelta, dt.datetime, dt.date, dt.time, dt.timezone)},
@@ -61,6 +74,7 @@ _PURE: dict[str, Callable[..., Any]] = {
     "pendulum.duration": dt.timedelta,
     "pendulum.parse": _parsed,
     "pendulum.time": dt.time,
+    "re.sub": _substitute,
     "textwrap.dedent": textwrap.dedent,
 }
 _METHODS = frozenset(
@@ -139,7 +153,29 @@ def call(scope: Scope, dotted: str, arguments: Arguments) -> Thing:
         return MISSING
 
 
+def fields(callee: Code, arguments: Arguments) -> dict[str, Given] | None:
+    """The attributes of what the call makes, where they are just its arguments."""
+    if (callee.dotted or "").endswith((".SensorConfig", "types.SimpleNamespace")):
+        return dict(arguments.keywords)
+    maker, given = callee.made_by[:2] if callee.made_by else (None, None)
+    if given and getattr(maker, "dotted", None) == "collections.namedtuple" and not arguments.starred:
+        listed = containers.to_python(given.get("field_names", 1))
+        named = (
+            listed.replace(",", " ").split() if type(listed) is str else listed if type(listed) in (list, tuple) else ()
+        )
+        return dict(zip(map(str, named), arguments.positional, strict=False)) | arguments.keywords
+    return None
+
+
+def _default_dict(scope: Scope, arguments: Arguments) -> Thing:
+    if len(arguments.positional) != 1 or arguments.keywords:
+        return MISSING
+    return Map({}, guards=scope.run.guards, factory=arguments.values[0])
+
+
 def plain_attribute(value: Thing, name: str) -> Thing:
+    if name == "value" and type(value) is str:
+        return value  # of one of Airflow's enums, whose members are read as their strings
     if name in _FIELDS:
         return getattr(value, name, MISSING)
     if name not in _METHODS:
@@ -197,19 +233,25 @@ def _isinstance(scope: Scope, arguments: Arguments) -> Thing:
     return True if True in answers else MISSING if MISSING in answers else False
 
 
-def _getattr(scope: Scope, arguments: Arguments) -> Thing:
-    value, name, *default = arguments.values
-    if type(name) is not str or not name.isidentifier():
+def _hasattr(scope: Scope, arguments: Arguments) -> Thing:
+    value, name = arguments.values[0], arguments.values[1]
+    if type(name) is not str or name.startswith("__"):
         return MISSING
-    if default and type(value) is v.Module and (home := names.load(scope.run, value)):
-        return names.read(found, scope.run) if (found := names.find(home, name)) else default[0]
-    if default:
-        return (
-            classes.attribute(scope, value, name, arguments.site.node)
-            if type(value) in (v.Instance, v.Class)
-            else MISSING
-        )
-    return attributes.read(scope, value, name, arguments.site.node)
+    if type(value) is v.Module and (home := names.load(scope.run, value)):
+        return names.find(home, name) is not None
+    if type(value) in (v.Instance, v.Class):
+        if classes.attribute(scope, value, name, arguments.site.node) is not MISSING:
+            return True
+        return False if classes.is_wholly_known(value) else MISSING
+    return MISSING
+
+
+def _getattr(scope: Scope, arguments: Arguments) -> Thing:
+    value, name = arguments.values[0], arguments.values[1]
+    found = len(arguments.positional) == 2 or _hasattr(scope, arguments)
+    if type(name) is not str or not name.isidentifier() or found is MISSING:
+        return MISSING
+    return attributes.read(scope, value, name, arguments.site.node) if found else arguments.values[2]
 
 
 def _setattr(scope: Scope, arguments: Arguments) -> Thing:
@@ -272,6 +314,8 @@ _STRUCTURAL: dict[str, Callable[[Scope, Arguments], Thing]] = {
     "builtins.setattr": _setattr,
     "builtins.str": _str,
     "builtins.super": lambda *call: classes.above(*call),
+    "collections.defaultdict": _default_dict,
+    "builtins.hasattr": _hasattr,
     "copy.copy": _copier(1),
     "copy.deepcopy": _copier(20),
     "functools.partial": lambda scope, given: v.Partial(

@@ -8,10 +8,22 @@ from typing import Any
 
 import libcst as cst
 
-from advisor.model import ReadError
+from advisor.model import Finding, ReadError
 from advisor.reading import recognition, statements
 from advisor.reading import values as v
-from advisor.reading.residue import has_jinja, imported, is_local, overlay, to_code, under, without_missing
+from advisor.reading.drafts import DagDraft
+from advisor.reading.residue import (
+    has_jinja,
+    imported,
+    is_local,
+    join,
+    operand,
+    overlay,
+    tasks_in,
+    to_code,
+    under,
+    without_missing,
+)
 from advisor.reading.state import Context, Run, Scope
 from advisor.reading.syntax import Node, dotted_name
 from advisor.reading.values import MISSING, Binding, Choice, Code, Module, Site, Thing
@@ -79,6 +91,8 @@ def _from_stars(scope: Scope, name: str, seen: set[Scope]) -> Binding | None:
 def bind(scope: Scope, name: str, value: Thing, statement: Node = None) -> None:
     run = scope.run
     home = scope.outer_names.get(name, scope)
+    if home is not scope and any(type(guard) is v.Loop for guard in run.guards_since(home.guards)):
+        value = _doubted(value, f"`{name}` is set in each round of a loop whose rounds are not known.", None)
     binding = Binding(name, value, MISSING, home, statement)
     kind = type(value)
     if kind is v.Seq or kind is v.Map:
@@ -102,6 +116,21 @@ def bind(scope: Scope, name: str, value: Thing, statement: Node = None) -> None:
         binding.value = replace(value, parts=(binding,), atomic=True, opposite=None)
         binding.held = value
     home.names[name] = binding
+
+
+def doubt(scope: Scope, name: str, site: Site) -> None:
+    """Code that was not followed may have set the name, or changed what it holds."""
+    if binding := scope.find(name):
+        message = f"`{name}` may be changed here, and that change is not carried over."
+        bind(binding.scope or scope, name, _doubted(read(binding, scope.run), message, site))
+
+
+def _doubted(value: Thing, message: str, site: Site | None) -> Thing:
+    if type(value) in (v.Function, v.Class, v.Module, DagDraft) or any(tasks_in(value)):
+        return value
+    return join(
+        operand(value), site.source.finding("review", message, site.node) if site else Finding("review", message)
+    )
 
 
 def _conditions_since(run: Run, home: Scope) -> v.Guards:

@@ -89,6 +89,7 @@ class Namer:
         self._counts: dict[str, int] = {}
         self._written: dict[tuple[str, str], str] = {}  # wanted name and code -> name
         self._assigned: set[str] = set()  # definitions whose code runs at once
+        self._closures: dict[v.Function, Code | None] = {}
         self._lambdas: set[v.Function] = set()
 
     def in_order(self) -> tuple[Definition, ...]:
@@ -129,6 +130,11 @@ class Namer:
             return self._pull(part, needs)
         if kind is v.Function and part.name == "<lambda>":
             return self._lambda(part, needs)
+        if kind is v.Function and not needs.in_definition:
+            if part not in self._closures:
+                self._closures[part] = carrying.closure(part)
+            if call := self._closures[part]:
+                return self.write(call, needs)
         name = part.name if kind is v.RunName else self.name_of(part)
         needs.names[name] = None
         if kind is v.RunName or kind is v.Unknown or (kind is v.LoopName and part not in needs.loops):
@@ -215,7 +221,7 @@ class Namer:
             name = ""  # other code in the flow may mean the builtin
         while not name or name in self._taken:
             count = self._counts[wanted] = self._counts.get(wanted, 0) + 1
-            first = _ALIASES.get(wanted, f"{wanted}_") if wanted not in self._taken else ""
+            first = _ALIASES.get(wanted, "" if wanted in self._taken else f"{wanted}_")
             name = first if count == 1 else f"{wanted}_{count}"
             if name in reserved or any(name in scope.source.words for scope in self.run.modules.values()):
                 name = ""
@@ -268,7 +274,11 @@ class Namer:
     def _define(self, thing: Thing) -> str:
         wanted = getattr(thing, "name", "module")
         name = self._names[thing] = self._claim(wanted if wanted.isidentifier() else "value")
-        needs = Needs(in_definition=True, findings=dict.fromkeys(getattr(thing, "findings", ())))
+        needs = Needs(
+            set(getattr(thing, "parameters", ())),
+            in_definition=True,
+            findings=dict.fromkeys(getattr(thing, "findings", ())),
+        )
         site, carried = self._source_of(thing)
         code = self.write(carried, needs)
         same = wanted, re.sub(rf"\b{name}\b", wanted, code)
@@ -297,6 +307,8 @@ class Namer:
     def _source_of(self, thing: Thing) -> tuple[v.Site | None, Code]:
         if type(thing) in (v.Function, v.Class):
             return thing.scope.site(thing.node), carrying.definition(thing)
+        if type(thing) is v.Maker:
+            return thing.site, thing.body
         if type(thing) is v.Recomputed:
             return thing.before.site(thing.statement), carrying.recomputed(thing)
         if type(thing) is v.Module:

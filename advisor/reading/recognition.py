@@ -184,7 +184,7 @@ _MEMBERS = {
 
 
 def is_enum(name: str) -> bool:
-    return name in _MEMBERS
+    return name in _MEMBERS and name != "WeekDay"  # whose members are numbers to the user's own code
 
 
 def enum_member(dotted: str, member: str) -> str | None:

@@ -167,7 +167,10 @@ def _map_code(mapping: Map, budget: list[int]) -> Code:
             listed.append(join("**", operand(alone)))
         else:
             listed.append(join(to_code(from_key(key)), ": ", to_code(given.value, budget)))
-    return join("{", separated(listed), "}")
+    code = join("{", separated(listed), "}")
+    if mapping.factory:
+        return join(imported("collections.defaultdict"), "(", to_code(mapping.factory), ", ", code, ")")
+    return code
 
 
 def _choice_code(choice: Choice, budget: list[int]) -> Code:
@@ -223,6 +226,14 @@ def is_local(code: Code) -> bool:
         or (type(part) is Text and any(type(piece) is Code and is_local(piece) for piece in part.pieces))
         for part in code.parts
     )
+
+
+def loop_names(code: Code) -> Iterator[v.LoopName]:
+    for part in code.parts:
+        if type(part) is v.LoopName:
+            yield part
+        elif type(part) is Text:
+            yield from (name for piece in part.pieces if isinstance(piece, Code) for name in loop_names(piece))
 
 
 def has_jinja(code: Code) -> bool:

@@ -13,6 +13,8 @@ from advisor.reading.values import MISSING, Binding, Condition, Function, Guards
 if TYPE_CHECKING:
     from advisor.reading.project import Project
 
+Exit = str | None  # how a statement leaves its block: "continue", "break", "return" or "raise"
+
 CALL_DEPTH = 40
 IDLE_STEPS = 40_000  # with no task to show for them, a call is carried over as code
 TOTAL_STEPS = 400_000
@@ -44,7 +46,8 @@ class Scope:
     receiver: Thing = None  # a function's first argument
     result: Thing = MISSING
     yielded: Seq | None = None
-    exits: list[str] = field(default_factory=list)  # each break and return met so far
+    exits: list[tuple[str, Guards]] = field(default_factory=list)  # each break and return so far, and when
+    open_at_yield: Thing = None  # the innermost group or DAG, at a generator's first yield
     taken_at: int = 0  # the step, if this is a snapshot
     exact: bool = True  # `result` is what the function would return
 
@@ -97,6 +100,7 @@ class Run:
     folders_listed: dict[str, None] = field(default_factory=dict)
     environment_changes: list[Site] = field(default_factory=list)
     absent: dict[Thing, TaskDraft] = field(default_factory=dict)  # for names that are used as tasks and never defined
+    has_loops: bool = False  # of unknown rounds
     steps: int = 0
     fruitful_step: int = 0
     edges: int = 0

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 import libcst as cst
 
-from advisor.limits import LOOP_ROUNDS
 from advisor.reading import (
     attributes,
     calls,
@@ -16,6 +14,7 @@ from advisor.reading import (
     containers,
     effects,
     expressions,
+    loops,
     names,
     operations,
     scoping,
@@ -24,14 +23,12 @@ from advisor.reading import (
 )
 from advisor.reading import values as v
 from advisor.reading.drafts import DagDraft, GroupDraft, Output, TaskDraft
-from advisor.reading.residue import all_of, choose, join, operand, overlay, separated, tasks_in, to_code, unwritable
-from advisor.reading.state import Scope
+from advisor.reading.residue import all_of, choose, join, operand, overlay, separated, to_code, unwritable
+from advisor.reading.state import Exit, Scope
 from advisor.reading.syntax import Node, descendants
 from advisor.reading.values import Code, Condition, Given, Seq, Thing
 
-Exit = str | None
 _EXITS = ("continue", "break", "return", "raise")  # from the nearest to the farthest
-_DOUBTFUL_ROUNDS = 50
 
 
 def run_module(scope: Scope) -> None:
@@ -60,9 +57,11 @@ def assign(scope: Scope, target: Node, value: Thing, statement: Node = None, wri
     elif kind is cst.Attribute:
         given = Given(value, scope.site(written or target))
         attributes.store(scope, expressions.evaluate(scope, target.value), target.attr.value, given)
+        changes.note_statement(scope, target)
     elif kind is cst.Subscript:
         box, key = expressions.evaluate(scope, target.value), expressions.index(scope, target)
         changes.store_item(scope, box, key, Given(value, scope.site(written or target)))
+        changes.note_statement(scope, target)
     elif kind in (cst.Tuple, cst.List):
         _unpack(scope, target.elements, value)
 
@@ -134,12 +133,12 @@ def give_back(scope: Scope, value: Thing) -> None:
 
 def _return(scope: Scope, node: Node) -> Exit:
     give_back(scope, node.value and expressions.evaluate(scope, node.value))
-    scope.exits.append("return")
+    scope.exits.append(("return", scope.run.guards))
     return "return"
 
 
 def _break(scope: Scope, node: Node) -> Exit:
-    scope.exits.append("break")
+    scope.exits.append(("break", scope.run.guards))
     return "break"
 
 
@@ -207,113 +206,9 @@ def _match(scope: Scope, node: Node) -> Exit:
     return from_case(0)
 
 
-def loop_target(scope: Scope, target: Node, over: Given) -> v.Loop:
-    """Binds the names of a loop whose rounds are not known."""
-    bound: list[v.LoopName] = []
-    holds = tuple(tasks_in(over.value))
-
-    def spell(node: Node) -> Code:
-        if type(node) is cst.Name:
-            bound.append(name := v.LoopName(node.value, scope.source.place(node)))
-            scope.names[node.value] = v.Binding(node.value, Code((name,), holds=holds))
-            return Code((name,))
-        if type(node) not in (cst.Tuple, cst.List):
-            return Code(("_",))
-        inner = [join("*" * (type(each) is cst.StarredElement), spell(each.value)) for each in node.elements]
-        return join("(", separated(inner), ",)" if len(inner) == 1 else ")")
-
-    return v.Loop(spell(target), tuple(bound), over)
-
-
-def _rounds(scope: Scope, node: Node, begin: Callable[[], bool]) -> Exit:
-    run, base, earlier = scope.run, scope.run.guards, len(scope.exits)
-    way = None
-    while way in (None, "continue") and begin():
-        run.step()
-        before, exits = run.guards, len(scope.exits)
-        way = run_block(scope, node.body.body)
-        if len(scope.exits) == exits:
-            run.guards = before
-    if way in (None, "continue"):
-        way = run_block(scope, node.orelse.body.body) if node.orelse else None
-    elif way == "break":
-        way = None
-    if "return" not in scope.exits[earlier:]:
-        run.guards = base
-        del scope.exits[earlier:]
-    return way
-
-
-def _for(scope: Scope, node: Node) -> Exit:
-    over = expressions.evaluate(scope, node.iter)
-    items = containers.items_of(over)
-    if items is None or (len(items) > LOOP_ROUNDS and not any(tasks_in(over))):
-        _once(scope, node, lambda: loop_target(scope, node.target, Given(over, scope.site(node.iter))))
-        return None
-    pending = items[::-1]
-
-    def begin() -> bool:
-        if not pending:
-            return False
-        assign(scope, node.target, pending.pop())
-        return True
-
-    return _rounds(scope, node, begin)
-
-
-def _while(scope: Scope, node: Node) -> Exit:
-    run, rounds = scope.run, 0
-    guards, doubts = run.guards, run.doubts
-
-    def begin() -> bool:
-        nonlocal rounds
-        rounds += 1
-        truth = operations.truth(scope, expressions.evaluate(scope, node.test))
-        # A loop that keeps going while it meets unknown values is waiting for one of them.
-        endless = rounds > (LOOP_ROUNDS if run.doubts == doubts else _DOUBTFUL_ROUNDS)
-        if truth is None or (truth and (endless or run.guards != guards)):
-            over = unwritable("The rounds of this `while` loop cannot be worked out.", scope.site(node))
-            _once(scope, node, lambda: v.Loop(Code(("_",)), (), Given(over, scope.site(node.test))))
-            return False
-        return truth
-
-    return _rounds(scope, node, begin)
-
-
-def _snapshot(scope: Scope) -> Scope:
-    return replace(scope, names=dict(scope.names), taken_at=scope.run.steps)
-
-
-def _is_structure(scope: Scope, name: str) -> bool:
-    value = names.read(scope.names[name], scope.run) if name in scope.names else None
-    return type(value) in (DagDraft, v.Function, v.Class, v.Native, v.Module) or any(tasks_in(value))
-
-
-def _once(scope: Scope, node: Node, start: Callable[[], v.Loop]) -> None:
-    """Reads the body of a loop once, as any of its rounds."""
-    run, base, before = scope.run, scope.run.guards, _snapshot(scope)
-    assigned = scoping.bound_names(node.body)
-    for name in assigned:
-        if name in scope.names and not _is_structure(scope, name):
-            carried = unwritable(f"`{name}` changes from one round of this loop to the next.", scope.site(node))
-            scope.names[name] = v.Binding(name, carried)
-    run.guards = (*base, start())
-    run_block(scope, node.body.body)
-    run.guards = base
-    closures = any(type(each) in (cst.FunctionDef, cst.Lambda) for each in descendants(node.body))
-    _recompute(scope, node, before, [name for name in assigned if name in before.names or not closures])
-
-
-def _recompute(scope: Scope, node: Node, before: Scope, variables: Iterable[str]) -> None:
-    for name in variables:
-        if not _is_structure(scope, name):
-            function = v.Recomputed(f"compute_{name.strip('_').lower()}", name, node, before)
-            names.bind(scope, name, Code((function, "()", v.Moment(before, node, before.taken_at, scope.site(node)))))
-
-
 def _try(scope: Scope, node: Node) -> Exit:
     run = scope.run
-    before, doubts = _snapshot(scope), run.doubts
+    before, doubts = loops.snapshot(scope), run.doubts
     way = run_block(scope, node.body.body)
     doubtful = run.doubts > doubts
     if way == "raise" and node.handlers:
@@ -326,7 +221,7 @@ def _try(scope: Scope, node: Node) -> Exit:
         scope.exact = False
         in_handlers = [name for handler in handlers for name in scoping.bound_names(handler.body)]
         reassigned = [name for name in scoping.bound_names(node.body, imports=False) if name in before.names]
-        _recompute(scope, node, before, dict.fromkeys([*in_handlers, *reassigned]))
+        loops.recompute(scope, node, before, dict.fromkeys([*in_handlers, *reassigned]))
         for part in (*handlers, *([node.body] if effects.changed_names(node.body) else [])):
             changes.doubt_effects(scope, part, scope.site(node))
     return (node.finalbody and run_block(scope, node.finalbody.body.body)) or way
@@ -385,8 +280,8 @@ _STATEMENTS: dict[type, Callable[[Scope, Node], Exit]] = {
     cst.Raise: lambda scope, node: "raise",
     cst.If: _if,
     cst.Match: _match,
-    cst.For: _for,
-    cst.While: _while,
+    cst.For: lambda scope, node: loops.run_for(scope, node),
+    cst.While: lambda scope, node: loops.run_while(scope, node),
     cst.Try: _try,
     cst.TryStar: _try,
     cst.With: _with,

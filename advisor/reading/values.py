@@ -29,6 +29,11 @@ PLAIN = frozenset(
     {type(None), bool, int, float, str, bytes, range}
     | {dt.timedelta, dt.datetime, Pendulum, dt.date, dt.time, dt.timezone, ZoneInfo}
 )
+# The methods that change a list, a set or a dict.
+CHANGING = frozenset(
+    {"append", "extend", "insert", "add", "update", "pop", "popitem", "remove", "discard", "clear", "sort", "reverse"}
+    | {"setdefault", "difference_update", "intersection_update", "symmetric_difference_update"}
+)
 
 
 class Site(NamedTuple):
@@ -140,6 +145,16 @@ class Recomputed:
 
 
 @dataclass(slots=True, eq=False)
+class Maker:
+    """A function that makes one of the user's from the loop variables that it closes over."""
+
+    name: str
+    site: Site
+    parameters: tuple[LoopName, ...]
+    body: Code = field(default_factory=lambda: Code(()))
+
+
+@dataclass(slots=True, eq=False)
 class Moment:
     """When some carried code would have run. As a part of some code it adds no text."""
 
@@ -189,6 +204,7 @@ class Map:
     changed_at: int = -1  # Run.now
     lost: Binding | None = None
     stored: dict[Any, Thing] = field(default_factory=dict)  # since it was lost, by the key's code
+    factory: Thing = None  # of a defaultdict
     mirrors: Scope | None = None  # of `globals()`
 
 

@@ -122,8 +122,9 @@ def enclose(scope: Scope, fixtures: list[TaskDraft], inside: list[TaskDraft]) ->
     """`with setup >> teardown:` puts the tasks of its body between the two."""
     related = [*fixtures, *(each for task in fixtures for each in (*task.upstream, *task.downstream))]
     own = set(inside)
-    last = [task for task in inside if own.isdisjoint(task.downstream)]
-    first = [task for task in inside if own.isdisjoint(task.upstream)]
+    work = [task for task in inside if task.role == "work"]
+    last = [task for task in work if own.isdisjoint(task.downstream)]
+    first = [task for task in work if own.isdisjoint(task.upstream)]
     link(scope, Seq([task for task in related if task.role == "setup" and task not in own]), Seq(list(first)))
     link(scope, Seq(list(last)), Seq([task for task in related if task.role == "teardown" and task not in own]))
 

@@ -18,6 +18,7 @@ from tests.reading.source import argument, only_dag, only_sensor, read
         ("", "max(range(10**12))"),
         ("", "'a'.zfill(10**12)"),
         ("", "f'{1:9999999999}' + '%9999999999d' % 1 + '{:9999999999}'.format(1)"),
+        ("import re", "re.sub('(a+)+$', '', 'a' * 60 + 'b')"),
         ("", "1.5 in range(10**15)"),
         ("s = 'ab'\nfor _ in range(100): s = s + s", "s"),
         ("s = 'ab'\nfor _ in range(100): s = s.replace('a', s)", "s"),

@@ -87,7 +87,9 @@ def check_program(seed):
 
 
 def test_a_result_without_findings_is_what_python_computes():
-    assert sum(map(check_program, range(300))) > 100
+    found_faults_once = [379, 402, 1028, 1796, 2527, 2690]
+
+    assert sum(map(check_program, [*range(300), *found_faults_once])) > 100
 
 
 def free_names(code):

@@ -213,3 +213,17 @@ def test_tasks_gathered_under_a_condition_are_chained_in_order():
     dag = only_dag(FOUR + "steps = [a]\nif os.getenv('B'):\n    steps.append(b)\nchain(*steps, c)")
 
     assert edges(dag) == {"a>b", "b>c"}
+
+
+def test_a_dag_opened_by_a_context_manager_holds_the_tasks_of_its_block():
+    dag = only_dag("""
+        from contextlib import contextmanager
+        @contextmanager
+        def team_dag(name):
+            with DAG(name) as made:
+                yield made
+        with team_dag("d"):
+            FileSensor(task_id="wait")
+    """)
+
+    assert (dag.dag_id, len(dag.sensors)) == ("d", 1)

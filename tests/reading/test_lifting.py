@@ -141,3 +141,24 @@ def test_imports_that_a_function_does_not_use_are_dropped():
     dag, _ = argument("def f():\n    import csv\n    from math import pi, e as base\n    return base", "f")
 
     assert definitions(dag) == "def f():\n    from math import e as base\n    return base"
+
+
+def test_a_function_made_for_each_round_of_an_unknown_loop_keeps_its_value():
+    dag = only_dag("""
+        def wait_for(table):
+            def ready(size):
+                return f"{table}:{size}"
+            PythonSensor(task_id=table, python_callable=ready)
+        for name in os.listdir("/tables"):
+            wait_for(name)
+    """)
+
+    value = dag.sensors[0].arguments["python_callable"]
+    assert (levels(dag, value), dag.unknowns, value.signature.parameters) == (set(), (), ("size",))
+    assert evaluate(dag, value, name="sales")(1) == "sales:1"
+
+
+def test_a_function_that_reads_the_loops_own_variable_is_flagged():
+    dag = only_dag("for name in os.listdir('/'):\n    PythonSensor(task_id=name, python_callable=lambda: name)")
+
+    assert levels(dag, dag.sensors[0].arguments["python_callable"]) == {"review"}
