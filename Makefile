@@ -16,7 +16,7 @@ test-postgres: .venv/test.installed
 	$(BIN)/python -m tests.site.ops.postgres.cluster $(BIN)/pytest tests/site --ignore tests/site/ops/test_on_sqlite.py
 
 conformance: .venv/test.installed .airflow/2/installed .airflow/3/installed .airflow/3-prefect/installed
-	$(BIN)/pytest tests/conformance
+	$(BIN)/pytest tests/conformance -n 2
 
 bench: .venv/test.installed
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/air2phin
