@@ -14,8 +14,20 @@ def aws_client(call: Call, service: str, *options: str) -> str:
     else:
         block = call.block("aws", "aws_conn_id", "aws_default")
     config = [f"config=aws_config({call.code('botocore_config')})"] if call.value("botocore_config") else []
-    region = call.keywords(region_name="region") + call.keywords("region_name")  # the first is its older name
-    return called("aws_client", block, repr(service), *region[-1:], *call.keywords("verify"), *config, *options)
+    region = call.keywords("region_name")
+    region = older_region(call, service, overruled=bool(region)) or region
+    return called("aws_client", block, repr(service), *region, *call.keywords("verify"), *config, *options)
+
+
+def older_region(call: Call, service: str, *, overruled: bool) -> list[str]:
+    """`region` was once a name for `region_name`. Every AWS sensor still takes it, but only EKS's read it."""
+    given = call.value("region")
+    if service != "eks" and (given is None or given.inherited or overruled):
+        call.dropped("region", "Airflow ignores it.")
+        return []
+    if service != "eks":
+        call.review("Older providers read `region` as `region_name`, and so does this. Today's ignore it.", "region")
+    return call.keywords(region_name="region")
 
 
 def gcs_client(call: Call, conn_argument: str = "google_cloud_conn_id") -> str:

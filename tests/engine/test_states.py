@@ -153,7 +153,7 @@ def test_the_checks_variables_hide_none_of_the_users():
     assessment, code = sensor(source.format("dataproc_job_id=state, project_id=client"))
     assert assessment.status == "ready"
     assert "client_here = GoogleApi(" in code
-    assert "project_id = (client) or client_here.project" in code
+    assert "project_id = client or client_here.project" in code
     assert "jobs/{state}" in code
 
 

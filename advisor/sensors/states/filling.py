@@ -7,7 +7,7 @@ from advisor.lifting import reserved_names
 from advisor.model import RUN_NAMES
 from advisor.sensors.call import Call
 from advisor.sensors.states.row import HOLE, VARIABLES, Row
-from advisor.sensors.states.verdicts import as_code, states_of
+from advisor.sensors.states.verdicts import as_code, grouped, states_of
 
 STRING_OR_HOLE = re.compile(r'"[^"]*"|\$\w+')
 OPTIONAL = re.compile(r", \w+=\$(\w+)\?")
@@ -53,10 +53,10 @@ class Filler:
         if fallback and not (value and value.data != ""):
             return self(fallback)
         if fallback and value and value.kind == "code":
-            return f"({value.code}) or {self(fallback)}"
+            return f"{grouped(value.code)} or {self(fallback)}"
         if name in self.row.defaults:
-            return self.call.code(name, self.row.defaults[name])
-        return self.call.required(name)
+            return grouped(self.call.code(name, self.row.defaults[name]))
+        return grouped(self.call.required(name))
 
     def text(self, literal: str) -> str:
         """A string with holes, as a plain string if the source settles them all."""

@@ -1,5 +1,6 @@
 """Writes the test that sorts a state into done, failed or still waiting."""
 
+import ast
 import re
 
 from advisor.sensors.call import Call, called
@@ -43,6 +44,11 @@ def as_code(states: States) -> str:
     return "{" + ", ".join(map(repr, dict.fromkeys(states))) + "}" if states else "set()"
 
 
+def grouped(code: str) -> str:
+    """In brackets, if an operator beside it would otherwise take only a part."""
+    return f"({code})" if isinstance(ast.parse(f"({code})", mode="eval").body, ast.IfExp | ast.BoolOp) else code
+
+
 def states_of(call: Call, given: str | Given) -> States:
     if isinstance(given, str):
         return given.split()
@@ -80,4 +86,4 @@ def at_run_time(call: Call, given: Given, usual: list[str]) -> str:
         call.manual(f"The source does not settle which states `{name}` holds. Write their names here.", name)
     if given.single:
         return f"[str({value.code}).upper()]" if given.upper else f"[{value.code}]"
-    return value.code if value.kind in ("list", "text") else f"(({value.code}) or {as_code(usual)})"
+    return value.code if value.kind in ("list", "text") else f"({grouped(value.code)} or {as_code(usual)})"

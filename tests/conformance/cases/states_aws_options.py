@@ -18,6 +18,12 @@ def refusal(code):
     return {"": {"refuse": code}}
 
 
+def glue_job_running(requests):
+    """Counted by requests, since a trigger's first look is no check."""
+    script = [replies("GlueJobSensor", state) for state in [*["RUNNING"] * requests, "SUCCEEDED"]]
+    return f"stubs.replies = iter({script}).__next__"
+
+
 CASES = [
     case("AthenaSensor", "late", ["RUNNING", "SUCCEEDED"], "success", "max_retries=2", **INNER_LOOP),
     case("AthenaSensor", "failed", ["RUNNING", "CANCELLED"], "failed", "max_retries=2", expect_checks=2, **INNER_LOOP),
@@ -28,7 +34,9 @@ CASES = [
     case("SageMakerNotebookSensor", "completed", ["COMPLETED"], "failed", differs="so it always failed"),
     case("EmrStepSensor", "templated", ["COMPLETED"], "success",
          'step_id="s-{{ ds_nodash }}", region_name="eu-west-1"'),
-    case("EmrStepSensor", "old-region", ["COMPLETED"], "success", 'region="eu-west-1"'),
+    case("EmrStepSensor", "old-region", ["COMPLETED"], "success", 'region="eu-west-1"',
+         status="review", differs="Today's ignore it"),
+    case("EksClusterStateSensor", "old-region", ["ACTIVE"], "success", 'region="eu-west-1"'),
     case("EmrStepSensor", "target-wins", ["FAILED"], "success", 'target_states=["COMPLETED", "FAILED"]'),
     case("EmrStepSensor", "templated-states", ["PENDING", "RUNNING"], "success",
          """target_states=["{{ 'running' | upper }}"]""", expect_checks=2),
@@ -43,10 +51,10 @@ CASES = [
     case("EmrStepSensor", "attempts-only-when-deferred", ["RUNNING", "RUNNING", "COMPLETED"], "success",
          "max_attempts=1"),
     case("EmrServerlessJobSensor", "failure-wins", ["FAILED"], "failed", 'target_states={"FAILED"}', expect_checks=1),
-    case("GlueJobSensor", "deferred-last-attempt", ["RUNNING", "RUNNING", "SUCCEEDED"], "success",
-         "deferrable=True, max_retries=3, timeout=1", **DEFERRED),
-    case("GlueJobSensor", "deferred-too-late", [*["RUNNING"] * 3, "SUCCEEDED"], "failed",
-         "deferrable=True, max_retries=3", **DEFERRED),
+    case("GlueJobSensor", "deferred-last-attempt", [], "success", "deferrable=True, max_retries=3, timeout=1",
+         stubs=glue_job_running(2), **DEFERRED),
+    case("GlueJobSensor", "deferred-too-late", [], "failed", "deferrable=True, max_retries=3",
+         stubs=glue_job_running(3), **DEFERRED),
     case("BedrockKnowledgeBaseActiveSensor", "deferred-late", ["CREATING", "ACTIVE"], "success", "deferrable=True",
          **DEFERRED),
     case("BedrockBatchInferenceSensor", "until-completed", ["Scheduled", "Completed"], "success",
