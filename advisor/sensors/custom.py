@@ -9,7 +9,7 @@ from advisor.model import CustomClass, Task, Value
 from advisor.sensors import library
 from advisor.sensors.call import Call, called
 from advisor.sensors.context import context_entries, current_context, entries_for
-from advisor.sensors.custom_source import NEVER_CALLED, ClassSource, review_differences
+from advisor.sensors.custom_source import NEVER_CALLED, ClassSource, class_source, review_differences
 from advisor.sensors.custom_templates import filling, templates_of
 from advisor.sensors.family import Check, Family
 from advisor.sensors.library_paths import todays_path
@@ -37,7 +37,7 @@ def may_override(sensor: Task, method: str) -> bool:
 def check(call: Call) -> Check:
     task, custom, sensor = call.task, call.task.custom, call.local("sensor")
     assert custom
-    source = ClassSource(call, custom)
+    source = class_source(custom.name, custom.methods, tuple(call.around.closure([custom.name])))
     for name in task.arguments.keys() - TASK_ARGUMENTS if task.base != BASE else ():
         call.account(name, "carried", f"{task.class_name} passes it to {task.base}.")
     if reason := obstacle(call, custom, source):
@@ -83,8 +83,14 @@ def construction(
 ) -> tuple[list[str], Value]:
     """The statements that make the sensor, and all that is passed to it as one value."""
     task, facts = call.task, library.facts_about(call.task)
-    unknown_fields = () if facts or task.base == BASE else custom.arguments.keys() - TASK_ARGUMENTS
-    templates = templates_of(call, custom, facts.template_fields if facts else unknown_fields)
+    unknown_fields = () if facts or task.base == BASE else tuple(sorted(custom.arguments.keys() - TASK_ARGUMENTS))
+    templates = templates_of(
+        source,
+        custom.name,
+        tuple(custom.arguments),
+        custom.template_fields,
+        facts.template_fields if facts else unknown_fields,
+    )
     loads_files = "template_ext" in source.text or task.base != BASE
     templated = [name for name, each in custom.arguments.items() if loads_files or not names_file(each)]
     own = dataclasses.replace(

@@ -2,8 +2,9 @@
 
 import ast
 import re
+from functools import lru_cache
 
-from advisor.model import CustomClass, Value
+from advisor.model import CustomClass, Definition, Value
 from advisor.sensors.call import Call
 from advisor.sensors.lifecycle import TASK_ARGUMENTS, is_rescheduled
 from advisor.values import UNKNOWN
@@ -15,11 +16,11 @@ NEVER_CALLED = ("on_kill", "render_template_fields", "prepare_template", "_get_n
 
 
 class ClassSource:
-    def __init__(self, call: Call, custom: CustomClass) -> None:
-        self.definitions = call.around.closure([custom.name])
-        sources = {each.name: each.code for each in self.definitions if not each.imports}
+    def __init__(self, name: str, methods: tuple[str, ...], definitions: tuple[Definition, ...]) -> None:
+        self.definitions = definitions
+        sources = {each.name: each.code for each in definitions if not each.imports}
         trace = Trace(sources)
-        cls = trace.classes.get(custom.name)
+        cls = trace.classes.get(name)
         lineage, self.initialisers = (trace.lineage(cls), trace.initialisers(cls)) if cls else ([], [])
         self.text = "\n".join(sources.get(each.name, "") for each in lineage)
         self.changes_globals = any(isinstance(node, ast.Global) for node in trace.at)
@@ -30,7 +31,7 @@ class ClassSource:
             if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") == "self"
         ]
         stored = [node for node in on_self if isinstance(node.ctx, ast.Store)]
-        self.read_from_self = {node.attr for node in on_self} - {node.attr for node in stored} - {*custom.methods}
+        self.read_from_self = {node.attr for node in on_self} - {node.attr for node in stored} - {*methods}
         self.changed_later = {
             node.attr for node in stored if not set(trace.at[node].functions).intersection(self.initialisers)
         }
@@ -55,6 +56,10 @@ class ClassSource:
             return True
         looked_up = any(isinstance(node, ast.Constant) and node.value == name for node in self.set_up)
         return not value.inherited and (looked_up or name not in TASK_ARGUMENTS)
+
+
+# Many sensors share a class, and a page converts its DAG again for each answer.
+class_source = lru_cache(maxsize=64)(ClassSource)
 
 
 def review_differences(call: Call, custom: CustomClass, source: ClassSource) -> None:

@@ -2,12 +2,14 @@
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
-from advisor.model import CustomClass, Value
+from advisor.model import Value
 from advisor.reading import jinja
 from advisor.sensors.call import Call, called
+from advisor.sensors.custom_source import ClassSource
 from advisor.writing.standins import is_keyword
 from advisor.writing.tracing import ATTRIBUTE, Trace, callee_name
 
@@ -22,13 +24,20 @@ class Templates(NamedTuple):
     reworked: bool  # the constructor works on some of these
 
 
-def templates_of(call: Call, custom: CustomClass, inherited_fields: Collection[str]) -> Templates:
-    fields = {*custom.template_fields, *inherited_fields}
+@lru_cache(maxsize=256)
+def templates_of(
+    source: ClassSource,
+    class_name: str,
+    arguments: tuple[str, ...],
+    own_fields: tuple[str, ...],
+    inherited_fields: tuple[str, ...],
+) -> Templates:
+    fields = {*own_fields, *inherited_fields}
     if not fields:
         return Templates(frozenset(), (), False)
-    sources = {each.name: each.code for each in call.around.closure([custom.name]) if not each.imports}
-    keywords = (f"{name}={ARGUMENT}{name}" for name in custom.arguments if is_keyword(name))
-    trace = Trace(sources | {"": called(custom.name, *keywords)})
+    sources = {each.name: each.code for each in source.definitions if not each.imports}
+    keywords = (f"{name}={ARGUMENT}{name}" for name in arguments if is_keyword(name))
+    trace = Trace(sources | {"": called(class_name, *keywords)})
     roots = [value for name in fields for value in trace.given.get((ATTRIBUTE, name), ()) if is_set_up(trace, value)]
     passed_up = (node for node in trace.at if isinstance(node, ast.Call) and callee_name(node) == "__init__")
     roots += [each.value for node in passed_up for each in node.keywords if each.arg in inherited_fields]

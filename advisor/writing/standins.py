@@ -5,7 +5,7 @@ from __future__ import annotations
 import keyword
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from advisor.lifting import lift, stand_in
 from advisor.model import Definition, Finding, Level, Task, Value
@@ -80,9 +80,15 @@ def needs_of(name: str) -> frozenset[str]:
 def fit_of(around: Surroundings) -> Fit:
     if "fit" not in around.worked_out:
         names = {each.name: candidate(each) or "" for each in around.dag.definitions}
-        around.worked_out["fit"] = Fit(sources_of(around), {own: it for own, it in names.items() if is_traced(it)})
+        classes = tuple((own, it) for own, it in names.items() if is_traced(it))
+        around.worked_out["fit"] = remembered_fit(tuple(sources_of(around).items()), classes)
     fit: Fit = around.worked_out["fit"]
     return fit
+
+
+@lru_cache(maxsize=16)  # a page converts its DAG again for each answer
+def remembered_fit(sources: tuple[tuple[str, str], ...], classes: tuple[tuple[str, str], ...]) -> Fit:
+    return Fit(dict(sources), dict(classes))
 
 
 def sources_of(around: Surroundings) -> Mapping[str, str]:
