@@ -61,8 +61,8 @@ def words_in(code: str, needs: Needs, is_expression: bool) -> tuple[str, tuple[s
 def _words(code: str, mode: str) -> tuple[str, ...] | None:
     try:
         tree = ast.parse(code, mode=mode, feature_version=(3, 11))
-        if "nonlocal" in code:
-            symtable.symtable(code, "carried", mode)
+        if "def " in code or "lambda" in code:
+            symtable.symtable(code, "carried", mode)  # finds what the parser lets through, such as a repeated parameter
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
     found: dict[str, None] = {}

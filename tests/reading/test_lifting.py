@@ -125,6 +125,8 @@ def test_airflows_services_are_left_for_the_writer_under_their_own_names():
     [
         "t = EmptyOperator(task_id='t')\ndef f():\n    return t",
         "def f():\n    return helper()",
+        "def f(k, **k): ...",
+        "def f():\n    def g():\n        nonlocal n",
         "def f():\n    return UNDEFINED",
     ],
 )
