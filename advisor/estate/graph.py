@@ -43,7 +43,7 @@ def graph_of(dags: Collection[str], waits: Iterable[tuple[str, str]]) -> Graph:
     missing = sorted({upstream for each in found.values() for upstream in each} - present)
     upstreams = {dag: sorted(each) for dag, each in found.items()}
     wave_of: dict[str, int] = {}
-    waves, cycles = defaultdict(list), []
+    waves, cycles = defaultdict[int, list[str]](list), []
     for members in _components({dag: [up for up in each if up in present] for dag, each in upstreams.items()}):
         wave = max((wave_of[up] + 1 for dag in members for up in upstreams[dag] if up in wave_of), default=0)
         wave_of |= dict.fromkeys(members, wave)

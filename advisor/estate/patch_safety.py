@@ -24,12 +24,17 @@ class Deferral:
 
 
 GOOGLE = Deferral((2, 7), "apache-airflow-providers-google 10.1 or later")
+BIGQUERY = Deferral(
+    GOOGLE.since,
+    GOOGLE.needs,
+    watch="A deferred BigQuery sensor checks every 5 seconds, unless `poke_interval` is set.",
+)
 DEFERRALS = {
     "S3KeySensor": Deferral((2, 7), "apache-airflow-providers-amazon[aiobotocore] 8.3 or later", ("check_fn",)),
     "GCSObjectExistenceSensor": GOOGLE,
     "GCSObjectsWithPrefixExistenceSensor": GOOGLE,
-    "BigQueryTableExistenceSensor": GOOGLE,
-    "BigQueryTablePartitionExistenceSensor": GOOGLE,
+    "BigQueryTableExistenceSensor": BIGQUERY,
+    "BigQueryTablePartitionExistenceSensor": BIGQUERY,
     "HttpSensor": Deferral(
         (2, 9),
         "apache-airflow-providers-http 4.10 or later",
@@ -98,7 +103,7 @@ def safe_way(dag: Dag, sensor: Task, target: Target) -> tuple[Way, tuple[str, ..
         needs = f"Deferring {sensor.base} needs {deferral.needs}." if deferral.needs else ""
         retried = on.airflow_before(3) and _value(sensor, "retries")
         timeouts = "Airflow 2 retries a timeout while deferred, so a sensor with retries can wait that many times over."
-        return "deferrable", (*WATCH["deferrable"], *filter(None, [needs, deferral.watch, retried and timeouts]))
+        return "deferrable", (*WATCH["deferrable"], *filter(None, [needs, deferral.watch, timeouts if retried else ""]))
     _check_reschedule(dag, sensor, target)
     interval = sensor.arguments.get("poke_interval")
     hasty = ((seconds_of(interval) if interval else None) or DEFAULT_POKE_INTERVAL) < 60

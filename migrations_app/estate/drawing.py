@@ -10,7 +10,7 @@ from advisor.estate.graph import Graph
 MOST_DRAWN = 400
 ROW, HEIGHT, TOP, GAP, MARGIN = 28, 20, 34, 56, 12
 LETTER = 6.7  # of the monospaced font that the stylesheet sets
-LONGEST_LABEL = 30
+LONGEST_LABEL, LONGEST_LABEL_UP_CLOSE = 30, 56
 
 Edge = tuple[str, str]  # upstream, dependant
 
@@ -18,17 +18,12 @@ Edge = tuple[str, str]  # upstream, dependant
 @dataclass
 class Node:
     dag_id: str
+    label: str
     kind: str
     x: int
     y: int
     width: int
     lines: list[str] = field(default_factory=list)  # all of its own, shown while it is pointed at
-
-    @property
-    def label(self) -> str:
-        """Ids in one estate tend to differ at the end as much as at the start."""
-        keep = LONGEST_LABEL // 2
-        return self.dag_id if len(self.dag_id) <= LONGEST_LABEL else f"{self.dag_id[: keep - 1]}…{self.dag_id[-keep:]}"
 
     @property
     def path(self) -> str:
@@ -37,7 +32,12 @@ class Node:
 
 class Drawing:
     def __init__(
-        self, graph: Graph, columns: Sequence[tuple[str, list[str]]], edges: Sequence[Edge], lined: Sequence[Edge]
+        self,
+        graph: Graph,
+        columns: Sequence[tuple[str, list[str]]],
+        edges: Sequence[Edge],
+        lined: Sequence[Edge],
+        longest: int,
     ) -> None:
         """`lined` are the edges that are drawn all the time."""
         kinds = dict.fromkeys(graph.missing, "missing") | {dag: "cycle" for cycle in graph.cycles for dag in cycle}
@@ -48,13 +48,13 @@ class Drawing:
         for title, dags in columns:
             if not dags:
                 continue
-            width = round(max(len(title), min(max(map(len, dags)), LONGEST_LABEL)) * LETTER) + 16
+            width = round(max(len(title), min(max(map(len, dags)), longest)) * LETTER) + 16
             heights = {dag: self._beside(graph.upstreams[dag]) for dag in dags}
             # Those that others wait for stay near the top, where the short columns are.
             for row, dag in enumerate(
                 sorted(dags, key=lambda dag: (not dependants[dag], heights[dag], -dependants[dag]))
             ):
-                self.nodes[dag] = Node(dag, kinds.get(dag, ""), x, TOP + row * ROW, width)
+                self.nodes[dag] = Node(dag, _label(dag, longest), kinds.get(dag, ""), x, TOP + row * ROW, width)
             self.headings.append((title, x))
             x += width + GAP
         self.width = x - MARGIN
@@ -83,6 +83,12 @@ class Drawing:
         return f"{leaving}H{end.x - GAP}C{bend} {lane} {bend} {to_y} {end.x} {to_y}"
 
 
+def _label(dag_id: str, longest: int) -> str:
+    """Ids in one estate tend to differ at the end as much as at the start."""
+    keep = longest // 2
+    return dag_id if len(dag_id) <= longest else f"{dag_id[: keep - 1]}…{dag_id[-keep:]}"
+
+
 def edges_of(graph: Graph) -> list[Edge]:
     return [(upstream, dag) for dag, upstreams in graph.upstreams.items() for upstream in upstreams]
 
@@ -94,7 +100,7 @@ def whole(graph: Graph) -> Drawing | None:
     if not 0 < len(linked) <= MOST_DRAWN:
         return None
     waves = [(f"Wave {number}", [dag for dag in wave if dag in linked]) for number, wave in enumerate(graph.waves, 1)]
-    return Drawing(graph, [("Not in the upload", graph.missing), *waves], edges, graph.essential())
+    return Drawing(graph, [("Not in the upload", graph.missing), *waves], edges, graph.essential(), LONGEST_LABEL)
 
 
 def around(graph: Graph, dag_id: str) -> Drawing:
@@ -102,4 +108,4 @@ def around(graph: Graph, dag_id: str) -> Drawing:
     dependants = [dag for dag, each in graph.upstreams.items() if dag_id in each and dag not in upstreams][:MOST_DRAWN]
     edges = [*((dag, dag_id) for dag in upstreams), *((dag_id, dag) for dag in dependants)]
     columns = [("It waits for", upstreams), ("This DAG", [dag_id]), ("These wait for it", dependants)]
-    return Drawing(graph, columns, edges, edges)
+    return Drawing(graph, columns, edges, edges, LONGEST_LABEL_UP_CLOSE)

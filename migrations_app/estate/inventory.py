@@ -33,7 +33,7 @@ class Entry(msgspec.Struct, gc=False):
 
     id: UUID
     plan: UUID
-    answers: Answers  # what people chose: without the typical wait
+    answers: Answers  # what people chose: without the typical wait, and where the upstream runs
     key: str
     dag_id: str
     task_id: str
@@ -51,6 +51,7 @@ class Entry(msgspec.Struct, gc=False):
     since: str
     version: int
     ticks: int = 0
+    upstream_on_airflow: bool = False
     decided: bool = False
     holds_now: bool = False  # a worker, while it waits
     holds_after: bool = False
@@ -142,8 +143,10 @@ class Estate:
         decode = msgspec.json.Decoder(Answers).decode
         entries = []
         for pair, row in zip(ids, rows, strict=True):
-            answers = msgspec.structs.replace(decode(row[2]), typical_wait=None)
-            entries.append(Entry(*pair, answers, *row[3:], ticks=ticked.get(row[0], 0)))  # type: ignore[misc]
+            given = decode(row[2])
+            entry = Entry(*pair, msgspec.structs.replace(given, typical_wait=None, upstream_on_airflow=False), *row[3:])
+            entry.ticks, entry.upstream_on_airflow = ticked.get(row[0], 0), given.upstream_on_airflow
+            entries.append(entry)
         return entries
 
     def _rank(self) -> None:

@@ -25,7 +25,7 @@ ONLY: dict[str, tuple[str, Callable[[Entry], object]]] = {
     "exceptions": ("Exceptions to their group", lambda entry: entry.exception),
     "holding": ("Will hold a worker", lambda entry: entry.holds_after),
     "needless": ("Wait need not exist", lambda entry: entry.needless),
-    "on_airflow": ("Wait on Airflow’s API", lambda entry: entry.answers.upstream_on_airflow),
+    "on_airflow": ("Wait on Airflow’s API", lambda entry: entry.upstream_on_airflow),
     "unmeasured": ("Not in the run history", lambda entry: not entry.waits),
 }
 STAGE_ORDER = Stage.values

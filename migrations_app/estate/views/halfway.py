@@ -36,7 +36,7 @@ def _upstreams(estate: Estate, *, with_stages: bool) -> list[dict[str, Any]]:
     rows = []
     for dag_id, entries in waiting.items():
         moved = with_stages and estate.has_moved(dag_id)
-        on_airflow = sum(entry.answers.upstream_on_airflow for entry in entries)
+        on_airflow = sum(entry.upstream_on_airflow for entry in entries)
         rows.append(
             {
                 "dag_id": dag_id,

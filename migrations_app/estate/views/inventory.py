@@ -57,7 +57,7 @@ def _menus(estate: Estate, selection: Selection) -> list[tuple[str, str, list[tu
 
 def _questions(group: Group | None) -> list[dict[str, Any]]:
     """A group opens with its own answers, or the suggested ones. Other views open with nothing to change."""
-    opening = {}
+    opening: dict[str, str] = {}
     if group:
         first = next(entry for entry in group.members if not entry.exception)
         sensor = Sensor.objects.select_related("plan__project").get(pk=first.id)
@@ -125,10 +125,8 @@ def inventory(request: HttpRequest, project_id: UUID) -> HttpResponse:
 def _changes(form: QueryDict) -> dict[str, Any]:
     names = (*WORDING, "pattern", "event_form", "upstream_on_airflow")
     given = {name: form.get(name, KEEP) for name in names}
-    changes = {
-        name: {"yes": True, "no": False, "": None}.get(value, value) for name, value in given.items() if value != KEEP
-    }
-    return {"pattern": None, **changes} if changes.keys() & WORDING.keys() else changes
+    meanings = {"yes": True, "no": False, "": None}
+    return {name: meanings.get(value, value) for name, value in given.items() if value != KEEP}
 
 
 def _chosen(form: QueryDict, selection: Selection) -> list[Entry]:

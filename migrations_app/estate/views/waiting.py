@@ -27,7 +27,9 @@ WHERE end_date > CURRENT_TIMESTAMP - INTERVAL '30' DAY
 SQL_3 = """\
 SELECT dag_id, task_id,
   COALESCE(
-    (SELECT MIN(r.start_date) FROM task_reschedule r WHERE r.ti_id = t.id), t.start_date
+    (SELECT MIN(r.start_date) FROM task_reschedule r
+     WHERE r.ti_id = t.id),
+    t.start_date
   ) AS start_date,
   end_date, duration, state
 FROM task_instance t

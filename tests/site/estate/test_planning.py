@@ -82,6 +82,7 @@ def test_the_order_shows_waves_cycles_and_missing_upstreams(project, owner, visi
 def test_sensors_wait_on_airflow_until_their_upstream_has_moved(estate, visit, owner):
     page = visit("answer_together", "?upstream=stock_0001", {"upstream_on_airflow": "yes", "halfway": ""})
     assert sum(sensor.answers.upstream_on_airflow for sensor in estate.sensors.all()) == 4
+    assert page.context["estate"].totals.exceptions == page.context["estate"].totals.decided == 0
     assert ">switch back<" not in page.text and "Wait on Prefect" in page.text
     for sensor in estate.sensors.filter(dag_id="stock_0001"):
         review.review(sensor, owner, stage=Stage.MIGRATED, assignee=None, rationale="")

@@ -1,0 +1,112 @@
+from pathlib import Path
+
+import yaml
+from playwright.sync_api import expect
+
+from tests.site.browsing import accessibility_faults, sign_in
+from tests.site.estate.generated import dag_file, history, repository
+from tests.site.samples import unzipped, zip_of
+
+LONG = 180_000  # ms, for work on 600 sensors on a busy machine
+
+
+def send(page, files):
+    picked = {"name": "warehouse.zip", "mimeType": "application/zip", "buffer": zip_of(files)}
+    page.locator("#intake [type=file]").first.set_input_files(picked)
+    page.locator("#intake button.primary").click(timeout=LONG)
+    expect(page.get_by_role("searchbox", name="Search")).to_be_visible(timeout=LONG)
+
+
+def tab(page, name):
+    page.get_by_role("navigation", name="Project").get_by_role("link", name=name).click()
+
+
+def test_six_hundred_sensors_from_upload_to_export(open_browser):
+    page = open_browser()
+    heading = page.locator("#listing h2")
+    page.goto("/")
+    send(page, repository(200))
+    expect(heading).to_have_text("600 sensors")
+
+    page.get_by_role("searchbox").fill("partners")
+    expect(heading).to_have_text("50 sensors")
+    assert page.url.endswith("/?q=partners")
+    page.reload()
+    expect(heading).to_have_text("50 sensors")
+
+    tab(page, "Groups")
+    page.get_by_role("link", name="S3KeySensor on landing").click()
+    page.locator("[name=push][value=yes]").check()
+    page.get_by_label("Include wait_for_files of billing_0002").uncheck()
+    page.get_by_role("button", name="Save answers").click()
+    expect(page.get_by_text("Answered 149 sensors")).to_be_visible(timeout=LONG)
+    expect(page.locator("tr", has_text="billing_0002")).to_contain_text("exception")
+
+    page.locator("tr", has_text="billing_0006").get_by_role("link", name="wait_for_files").click()
+    pinned = page.get_by_role("checkbox", name="Versions pinned")
+    pinned.press("Space")
+    expect(page.locator("#cutover-count")).to_have_text("1 of 6")
+    expect(pinned).to_be_checked()
+    expect(pinned).to_be_focused()
+    page.go_back()
+
+    changed = repository(201) | {"dags/billing_0006.py": dag_file(6).replace("7200", "9000")}
+    del changed["dags/support_0199.py"]
+    page.get_by_role("link", name="Upload again").click()
+    send(page, changed)
+    for words in ("3 new", "3 removed"):
+        expect(page.get_by_role("link", name=words)).to_be_visible()
+    page.get_by_role("link", name="1 changed").click()
+    expect(page.locator("tbody tr")).to_have_count(1)
+    for words in ("billing_0006", "Event", "1 of 6"):
+        expect(page.locator("tbody tr")).to_contain_text(words)
+
+    with page.expect_download(timeout=LONG) as download:
+        page.get_by_role("link", name="Download export").click(timeout=LONG)
+    files = unzipped(Path(download.value.path()).read_bytes())
+    entrypoints = {
+        each["entrypoint"].partition(":")[0] for each in yaml.safe_load(files["prefect.yaml"])["deployments"]
+    }
+    assert entrypoints == {path.replace("dags/", "flows/") for path in changed} <= files.keys()
+    # The group's answer reached the code, and so did its exception.
+    assert "landing/billing_0006" in files["prefect.yaml"] and "landing/billing_0002" not in files["prefect.yaml"]
+
+
+def test_every_page_is_accessible_and_fits_a_narrow_screen(open_browser, estate, project):
+    page = open_browser()
+    sign_in(page, "owner")
+    home = project.get_absolute_url()
+    page.goto(f"{home}waiting/")
+    faults = accessibility_faults(page)
+    page.get_by_label("Task instances").set_input_files(
+        {"name": "runs.csv", "mimeType": "text/csv", "buffer": history(8, 3).encode()}
+    )
+    page.get_by_role("button", name="Upload history").click()
+    expect(page.get_by_role("img", name="a peak of")).to_be_visible()
+    page.goto(f"{home}?only=needless&together")
+    page.get_by_label("With an event").select_option("start")
+    page.get_by_role("button", name="Save answers").click()
+    expect(page.get_by_role("button", name="Undo")).to_be_visible()
+
+    for path in ("?together", "groups/", "findings/", "waiting/", "order/", "halfway/", "report/"):
+        page.goto(home + path)
+        for width, scheme in ((1400, "light"), (360, "dark")):
+            page.set_viewport_size({"width": width, "height": 900})
+            page.emulate_media(color_scheme=scheme)
+            faults += accessibility_faults(page)
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+    assert faults == []
+
+
+def test_filtering_answering_and_undoing_need_no_script(open_browser, estate, project):
+    page = open_browser(java_script_enabled=False)
+    sign_in(page, "owner")
+    page.goto(project.get_absolute_url())
+    page.get_by_role("searchbox").fill("partners")
+    page.get_by_role("button", name="Filter").click()
+    page.locator(".together summary").click()
+    page.get_by_label("Pattern", exact=True).select_option("reschedule")
+    page.get_by_role("button", name="Save answers").click()
+    expect(page.get_by_role("cell", name="Reschedule")).to_have_count(2)
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("cell", name="Poll")).to_have_count(2)
