@@ -22,7 +22,7 @@ class Reference(DocsBase):
         for path, operations in document["paths"].items():
             for method, operation in operations.items():
                 topics[operation["tags"][0]].append({"method": method.upper(), "path": path, **shapes.of(operation)})
-        return render(request, "api/reference.html", {"topics": dict(topics), "site": absolute(request, "")})
+        return render(request, "api/reference.html", {"topics": dict(topics), "site": absolute(request, "/")})
 
 
 class Shapes:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from typing import Any
 
 import msgspec
 import yaml
@@ -21,6 +22,7 @@ from migrations_app.operations.uploads import with_files
 from migrations_app.ops import project_file as file
 from migrations_app.ops.project_file import damaged
 
+MOST_PEOPLE = 5_000
 LONGEST = history_cells.LATEST - history_cells.EARLIEST  # seconds: no run history holds a longer wait
 
 
@@ -34,6 +36,8 @@ def check(project: file.PackedProject) -> None:
         for upload in plan.uploads:
             _check_source(upload.source)
         for sensor in plan.sensors.values():
+            if sensor.approval:
+                check_exportable(sensor.approval.result)
             sides = [side for change in sensor.changes for side in (change.before, change.after) if side]
             targets.update(side.target for side in sides)
             waits |= {sensor.answers.typical_wait, *(side.answers.typical_wait for side in sides)}
@@ -47,8 +51,22 @@ def check(project: file.PackedProject) -> None:
             checked(target)
     except Refused as refusal:
         raise damaged(f"its settings cannot be used. {refusal}") from refusal
+    _check_people_and_dates(project)
     if project.run_history:
         _check_run_history(project.run_history)
+
+
+def _check_people_and_dates(project: file.PackedProject) -> None:
+    sensors = [sensor for plan in project.plans for sensor in plan.sensors.values()]
+    signed: list[Any] = [*project.bulk_answers.values(), *(each for plan in project.plans for each in plan.uploads)]
+    for sensor in sensors:
+        signed += [*sensor.comments, *sensor.changes, *sensor.ticks.values(), *filter(None, [sensor.approval])]
+    if len({entry.by for entry in signed} | {sensor.assignee for sensor in sensors}) > MOST_PEOPLE:
+        raise Refused(f"This file names more than {MOST_PEOPLE:,} people, the limit for one project file.")
+    dates = [project.created_at, *(entry.at for entry in (*signed, project.run_history) if entry)]
+    dates += (date for plan in project.plans for date in (plan.created_at, plan.updated_at))
+    if not all(1970 <= date.year < 9000 for date in dates):
+        raise damaged("a date is out of range")
 
 
 def _check_source(source: intake.Upload) -> None:
@@ -106,11 +124,18 @@ def check_exportable(approved: Result) -> None:
         raise damaged("an approved flow has a file name that cannot be used")
     try:
         text = approved.flow.prefect_yaml
-        if len(text) > limits.SOURCE_BYTES or any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text)):
-            raise ValueError  # aliases can expand without end
+        if len(text) > limits.SOURCE_BYTES or any(map(_can_multiply, yaml.parse(text))):
+            raise ValueError
         msgspec.convert(yaml.safe_load(text)["deployments"], list[dict[str, object]])
     except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise damaged("an approved flow has a prefect.yaml that cannot be used") from error
+
+
+def _can_multiply(event: yaml.Event) -> bool:
+    """A merge key or a repeated scalar is copied at each use. Other aliases stay aliases."""
+    if isinstance(event, yaml.ScalarEvent) and (event.anchor or event.value == "<<"):
+        return True
+    return bool(getattr(event, "tag", None))
 
 
 def _texts(value: object) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """From a project file to a new project: all of it, or nothing."""
 
+import secrets
 from collections import defaultdict
 from functools import cache
 from typing import IO, Any
@@ -7,17 +8,18 @@ from uuid import UUID, uuid4
 
 import msgspec
 from django.contrib.auth.models import User
-from django.db import DataError, transaction
+from django.db import transaction
 
 from advisor.reading import pool
 from migrations_app.estate.models import BulkAnswer, RunHistory, Tick
 from migrations_app.models import Approval, Change, Comment, Plan, Project, Role, Sensor, Stage, Upload
 from migrations_app.models.sensors import Result
 from migrations_app.operations.approvals import is_outdated
+from migrations_app.operations.projects import new_draft
 from migrations_app.operations.results import ASSESSED, DagWork, engine_version, fill_columns, work_on
 from migrations_app.operations.storing import Prepared
 from migrations_app.operations.uploads import payload_of
-from migrations_app.operations.writes import insert_rows, update_rows
+from migrations_app.operations.writes import editing, insert_rows, update_rows
 from migrations_app.ops import project_file as file
 from migrations_app.ops import screening
 from migrations_app.ops.people import stand_in
@@ -34,30 +36,38 @@ NOTES = {
 
 
 def unpack(stream: IO[bytes], owner: User) -> tuple[Project, list[str]]:
-    """The project, whose only member is `owner`, and what they should know about it."""
+    """The project, whose only member is `owner`, and what they should know about it.
+
+    One transaction would keep every other writer to SQLite waiting for minutes. So whatever can be refused is refused
+    first, and the project is then built as a draft that no browser holds, which expires if this process is lost.
+    """
     packed = file.read(stream)
     screening.check(packed)
     arrival = _Arrival(packed, owner)
-    plans = [_ArrivingPlan(arrival, plan) for plan in packed.plans]
+    plans, project = [_ArrivingPlan(arrival, plan) for plan in packed.plans], arrival.project
     try:
-        with transaction.atomic():
-            arrival.store()
-            for plan in plans:
-                plan.store_source()
-            # Only now are flows named, and upstream DAGs in other plans known.
-            works = work_on(arrival.project)
-            for plan in plans:
-                plan.store_review([work for work in works if work.plan == plan.plan])
-    except (OverflowError, DataError) as error:
-        raise file.damaged("a date or a number is out of range") from error
-    return arrival.project, [note.format(arrival.counts[name]) for name, note in NOTES.items() if arrival.counts[name]]
+        arrival.store()
+        for plan in plans:
+            plan.store_source()
+        # Only now are flows named, and upstream DAGs in other plans known.
+        for plan in plans:
+            plan.store_review(work_on(project, plan.plan.dags.all()))
+        with editing(project):
+            Project.objects.filter(pk=project.pk).update(browser="", expires_at=None)
+            project.memberships.create(user=owner, role=Role.OWNER)
+    except Exception:
+        Project.objects.filter(pk=project.pk).delete()
+        raise
+    project.refresh_from_db()
+    return project, [note.format(arrival.counts[name]) for name, note in NOTES.items() if arrival.counts[name]]
 
 
 class _Arrival:
     def __init__(self, packed: file.PackedProject, owner: User) -> None:
         self.packed, self.owner = packed, owner
-        settings = msgspec.to_builtins(packed.settings)
-        self.project = Project(name=packed.name, created_at=packed.created_at, target_json=settings)
+        self.project = project = new_draft(secrets.token_urlsafe(32))
+        project.name, project.created_at = packed.name, packed.created_at
+        project.target_json = msgspec.to_builtins(packed.settings)
         self.person = cache(stand_in)
         self.batches: dict[int, UUID] = defaultdict(uuid4)
         self.counts = dict.fromkeys(NOTES, 0)
@@ -65,10 +75,10 @@ class _Arrival:
     def signed(self, entry: Any) -> dict[str, Any]:
         return {"by": self.person(entry.by), "at": entry.at}
 
+    @transaction.atomic
     def store(self) -> None:
         project = self.project
         project.save()
-        project.memberships.create(user=self.owner, role=Role.OWNER)
         bulk_answers = [
             BulkAnswer(
                 id=self.batches[batch], project=project, summary=bulk.summary, undone=bulk.undone, **self.signed(bulk)
@@ -82,7 +92,7 @@ class _Arrival:
 
 
 class _ArrivingPlan:
-    """Making one masks and reads the source, which is slow and needs no lock."""
+    """Making one masks and reads the source, and writes nothing."""
 
     def __init__(self, arrival: _Arrival, packed: file.PackedPlan) -> None:
         self.arrival, self.packed = arrival, packed
@@ -97,7 +107,7 @@ class _ArrivingPlan:
         # Code that was written from such a source can hold its secret where masking would not know it.
         self.held_secrets = self.sources != [upload.source for upload in packed.uploads]
         arrival.counts["masked"] += self.held_secrets
-        self.prepared = Prepared(self.plan, self.sources[-1], pool.read(self.sources[-1]))
+        self.reading = pool.read(self.sources[-1])
 
     def store_source(self) -> None:
         plan, person = self.plan, self.arrival.person
@@ -127,8 +137,11 @@ class _ArrivingPlan:
             )
             for key, sensor in self.packed.sensors.items()
         ]
-        insert_rows(rows)
-        self.prepared.store(upload, same_source=True)
+        with transaction.atomic():
+            insert_rows(rows)
+        prepared = Prepared(plan, self.sources[-1], self.reading)
+        with transaction.atomic():
+            prepared.store(upload, same_source=True)
         Plan.objects.filter(pk=plan.pk).update(engine=engine_version())
         removed = Sensor.Since.REMOVED
         self.arrival.counts["missing"] += (
@@ -151,9 +164,10 @@ class _ArrivingPlan:
         with_diff = [change for change in self.rows[Change] if change.diff]
         for change, diff in zip(with_diff, screening.masked_texts([row.diff for row in with_diff]), strict=True):
             change.diff = None if self.held_secrets else diff
-        update_rows(sensors, [*ASSESSED, "stage"])
-        for rows in self.rows.values():
-            insert_rows(rows)
+        with transaction.atomic():
+            update_rows(sensors, [*ASSESSED, "stage"])
+            for rows in self.rows.values():
+                insert_rows(rows)
 
     def _review(self, sensor: Sensor, work: DagWork | None) -> None:
         if (packed := self.packed.sensors.get(sensor.key)) is None:
@@ -193,7 +207,6 @@ class _ArrivingPlan:
     def _approve(self, sensor: Sensor, approval: file.PackedApproval, current: Result | None) -> None:
         result = approval.result
         if result != current:
-            screening.check_exportable(result)
             if self.held_secrets or screening.holds_a_secret(result, current):
                 return self._withdraw(sensor, "its code may have held a secret")
             if current and result.flow.filename != current.flow.filename:

@@ -41,6 +41,7 @@ def test_the_reference_shows_every_operation_and_needs_no_other_host(open_browse
     paths = page.request.get("/api/openapi.json").json()["paths"]
     shown = {" ".join(text.split()) for text in page.locator(".operation summary code").all_text_contents()}
     assert shown == {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    expect(page.locator(".example")).to_contain_text(f"{live_server.url}/api/plans/")
     page.get_by_text("Convert source").click()
     expect(page.locator(".operation[open]")).to_contain_text('"short" | "long"')
     assert all(url.startswith(live_server.url) for url in asked)

@@ -12,9 +12,9 @@ from django.db import transaction
 from django.urls import reverse
 
 from advisor.limits import Refused
-from migrations_app.models import Sensor, Upload
+from migrations_app.models import Project, Sensor, Upload
 from migrations_app.operations.exports import export_files
-from migrations_app.ops import project_file
+from migrations_app.ops import project_file, screening
 from migrations_app.ops.packing import pack
 from migrations_app.ops.unpacking import unpack
 from tests.site.samples import ORDERS, zip_of
@@ -71,11 +71,11 @@ def test_a_bad_file_is_refused_with_its_cause_and_changes_nothing(lived_in, outs
         (edited(good, (*SENSOR, "stage", "blessed")), "blessed"),
         (edited(good, (*SENSOR, "line", 2**70)), "line"),
         (edited(good, (*SENSOR, "answers", "typical_wait", 1e300)), "typical wait"),
-        # These are found only after rows have been written.
+        (edited(good, (*SENSOR, "comments", lambda old: [{**old[0], "by": str(n)} for n in range(5_001)])), "people"),
         (edited(good, (*SENSOR, "comments", 0, "at", "0001-01-01T00:00:00+14:00")), "date"),
         (edited(good, (*FLOW, "filename", "../../.bashrc")), "file name"),
         (edited(good, (*FLOW, "prefect_yaml", "deployments: 3")), "prefect.yaml"),
-        (edited(good, (*FLOW, "prefect_yaml", "a: &a {b: 1}\ndeployments: [*a, *a]")), "prefect.yaml"),
+        (edited(good, (*FLOW, "prefect_yaml", "a: &a {b: 1}\ndeployments: [{<<: [*a, *a]}]")), "prefect.yaml"),
     ]
     before = everything_stored()
     for content, cause in cases:
@@ -91,6 +91,18 @@ def test_a_file_that_unpacks_past_the_limit_is_refused_and_never_written(lived_i
         unpack(io.BytesIO(file), outsider)
     with pytest.raises(Refused, match="too large"):
         pack(lived_in)
+
+
+def test_an_import_is_unseen_until_it_is_whole_and_a_fault_takes_it_back(lived_in, outsider, monkeypatch):
+    def fail(texts):
+        assert (Project.objects.count(), outsider.memberships.count()) == (3, 1)
+        raise MemoryError
+
+    file, sensors = pack(lived_in), Sensor.objects.count()
+    monkeypatch.setattr(screening, "masked_texts", fail)
+    with pytest.raises(MemoryError):
+        unpack(io.BytesIO(file), outsider)
+    assert (Project.objects.count(), Sensor.objects.count()) == (2, sensors)
 
 
 def test_a_secret_is_stored_from_no_part_of_a_file(lived_in, outsider):
