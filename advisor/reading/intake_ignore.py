@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 from advisor import limits
 
 _MOST_MATCHES = 2_000_000
+_IN_PLUGINS = re.compile(r"^(?!(.*/)?dags/)(.*/)?plugins/")
 _ONLY_IN_A_REGEXP = re.compile(r"\.[*+]|[\^$|(){}]|\\[.dws]")
 _ONLY_IN_A_GLOB = re.compile(r"^[*!/]|\*\*|[^.\])/]\*|/\*.")
 
@@ -24,7 +25,8 @@ class _Rule:
 
 def ignored(paths: list[str], ignore_files: Mapping[str, str], airflow_2: bool) -> list[str]:
     """`ignore_files` maps a folder, empty or ending in a slash, to the text of its ignore file."""
-    lines = {folder: _patterns(text) for folder, text in ignore_files.items()}
+    # One in the plugins folder steers the search for plugins, and says nothing of DAGs.
+    lines = {folder: _patterns(text) for folder, text in ignore_files.items() if not _IN_PLUGINS.search(folder)}
     if sum(map(len, lines.values())) * max(len(paths), 200) > _MOST_MATCHES:
         raise limits.Refused("The .airflowignore files hold too many patterns for this many files. Shorten them.")
     rules = {folder: list(_rules(own, airflow_2)) for folder, own in lines.items()}

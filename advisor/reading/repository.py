@@ -133,17 +133,29 @@ def merge(readings: Iterable[FileReading]) -> Reading:
             for task in dag.sensors
             if (index, task.key) not in supposed
         }
-    chosen: dict[tuple[str, int], Dag] = {}
+    views: dict[tuple[str, int], list[Dag]] = defaultdict(list)
     for reading in readings:
         seen: dict[str, int] = defaultdict(int)
         for dag, origin in zip(_without_called(reading, called), reading.origins, strict=True):
             seen[origin] += 1
-            same = origin, seen[origin]
-            if dag and (same not in chosen or len(dag.tasks) > len(chosen[same].tasks)):
-                chosen[same] = dag
+            if dag:
+                views[origin, seen[origin]].append(dag)
     errors = dict.fromkeys(error for reading in readings for error in reading.errors)
     modules = {path: text for reading in readings for path, text in reading.modules.items()}
-    return Reading(READING_FORMAT, _with_unique_keys(chosen.values()), tuple(errors), modules=modules)
+    dags = _with_unique_keys(dag for same in views.values() for dag in _fullest(same))
+    return Reading(READING_FORMAT, dags, tuple(errors), modules=modules)
+
+
+def _fullest(views: list[Dag]) -> list[Dag]:
+    """Each file that imports a DAG sees it anew. Views that add tasks of their own all stay, so that none is lost."""
+    kept: list[Dag] = []
+    for dag in sorted(views, key=lambda dag: -len(dag.tasks)):
+        if not any({task.key for task in dag.tasks} <= {task.key for task in other.tasks} for other in kept):
+            kept.append(dag)
+    note = "Several files add tasks to this DAG, and each became a flow of its own. Join them into one."
+    if len(kept) == 1 or kept[0].bare:
+        return kept
+    return [replace(dag, findings=(*dag.findings, Finding("review", note, dag.line, dag.file))) for dag in kept]
 
 
 def _site(task: Task) -> tuple[str, int]:

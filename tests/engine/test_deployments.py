@@ -110,3 +110,15 @@ def test_the_export_is_the_same_each_time_and_names_the_repository():
     assert {"prefect.yaml", "create_blocks.py", "requirements.txt", "MIGRATION.md", "tests/conftest.py"} < set(first)
     [step] = yaml.safe_load(first["prefect.yaml"])["pull"]
     assert step == {"prefect.deployments.steps.git_clone": {"repository": "https://git.example/flows.git"}}
+
+
+def test_no_sensor_is_lost_when_several_files_add_to_one_dag():
+    adds = "from airflow.sensors.filesystem import FileSensor\nfrom base import dag\n"
+    adds += "FileSensor(task_id={!r}, filepath='/a', dag=dag)"
+    files = {
+        "base.py": "from airflow import DAG\ndag = DAG('d', schedule=None)",
+        "a.py": adds.format("a"),
+        "b.py": adds.format("b"),
+    }
+    statuses = {key: each.assess(key).status for each in convert(read(files)) for key in each.plan.sensors}
+    assert statuses == {"a": "review", "b": "review"}

@@ -107,6 +107,12 @@ def test_airflowignore_in_either_syntax(take, patterns):
     assert all(".airflowignore" in finding.message for finding in upload.findings) and len(upload.findings) == 2
 
 
+def test_an_ignore_file_for_plugins_hides_no_sensor(take):
+    files = dict.fromkeys(["plugins/waits.py", "dags/plugins/old.py"], DAG)
+    upload = take(files | dict.fromkeys(["plugins/.airflowignore", "dags/plugins/.airflowignore"], "*.py"))
+    assert upload.ignored == ("repo/dags/plugins/old.py",)
+
+
 def test_too_many_ignore_patterns_are_refused(take):
     with pytest.raises(Refused, match="too many patterns"):
         take({".airflowignore": "old\n" * 10_001, "a.py": DAG})
