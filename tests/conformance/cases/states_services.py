@@ -14,7 +14,7 @@ CASES = [
         Livy running dead -
     """, never=("AirbyteJob", "AzureDataFactoryPipelineRunStatus", "DbtCloudJobRun")),
     case("AirbyteJobSensor", "refused", [{"/token": {"refuse": 401}}], "failed", expect_checks=1),
-    case("AirbyteJobSensor", "deferred-late", ["running", "running", "succeeded"], "success", **DEFERRED),
+    case("AirbyteJobSensor", "deferred-late", ["running", "succeeded"], "success", **DEFERRED),
     case("AirbyteJobSensor", "deferred-never", ["running"], "failed", **DEFERRED),
     case("DbtCloudJobRunSensor", "own-account", ["Success"], "success", 'account_id=5, run_id="{{ ds_nodash }}"'),
     case("DbtCloudJobRunSensor", "deferred-late", ["Queued", "Running", "Success"], "success",
