@@ -78,6 +78,7 @@ def read_upload(upload_id: str) -> None:
 def _read(upload: Upload, claim: QuerySet[Upload], heartbeat: Heartbeat) -> None:
     plan, sent = upload.plan, uploads.sent_in(upload)
     prepared = uploads.prepare(plan, sent, pool.read(sent, heartbeat.progress))
+    plan.refresh_from_db()  # it may have been saved into a project meanwhile
     with editing(plan.project):
         uploads.reload(plan)
         if plan.uploads.filter(state=State.DONE, created_at__gt=upload.created_at).exists():

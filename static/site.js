@@ -37,6 +37,12 @@ const overtaken = new WeakSet();
 document.addEventListener("htmx:confirm", ({ detail }) => overtaken.add(detail.elt));
 document.addEventListener("htmx:beforeSend", ({ detail }) => overtaken.delete(detail.elt));
 
+// An answer given while the scripts were still loading.
+document.addEventListener("DOMContentLoaded", () => {
+  const inputs = [...document.querySelectorAll("#work [hx-post] input")];
+  inputs.find((input) => input.checked !== input.defaultChecked)?.dispatchEvent(new Event("change", { bubbles: true }));
+});
+
 let focusedBefore;
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   focusedBefore = document.activeElement.id;

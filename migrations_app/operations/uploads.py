@@ -84,6 +84,8 @@ def store(upload: Upload, prepared: Prepared) -> None:
 def reload(plan: Plan) -> None:
     project = plan.project
     plan.refresh_from_db()
+    if plan.project_id != project.pk:
+        raise Conflict("This plan has just been saved into a project. Try again.")
     plan.project = project
 
 

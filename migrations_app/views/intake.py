@@ -59,6 +59,8 @@ def _take(
     except (Refused, Conflict) as refusal:
         errors = refusal.errors if isinstance(refusal, uploads.NothingToConvert) else ()
         context |= {"problem": str(refusal), "errors": errors, "source": request.POST.get("source", "")}
+        # Only someone who has been told of a conflict may go on to replace the newer source.
+        context["seen"] = None if isinstance(refusal, Conflict) else seen(request)
         context["error_line"] = errors[0].line if errors and not request.FILES else None
         return page(context, 429 if isinstance(refusal, TooOften) else status_of(refusal))
 

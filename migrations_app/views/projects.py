@@ -70,7 +70,8 @@ def project_settings(request: HttpRequest, project_id: UUID) -> HttpResponse:
             messages.success(request, "Settings saved.")
             return redirect("project_settings", project.pk)
     status = status_of(problem) if problem else 200
-    return project_page(request, "projects/settings.html", project, {"form": form, "problem": problem}, status)
+    context = {"form": form, "problem": problem, "seen": seen(request) if form.is_bound else None}
+    return project_page(request, "projects/settings.html", project, context, status)
 
 
 @require_POST

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from advisor.reading import intake, pool
 from migrations_app import tasks
 from migrations_app.models import Plan, Upload
-from migrations_app.operations import uploads
+from migrations_app.operations import projects, uploads
 from tests.site.samples import ORDERS, REPORT, repository, zip_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -105,3 +105,15 @@ def test_the_later_of_two_uploads_wins_in_either_order(project, owner, queue):
     queue.reverse()
     work(queue)
     assert [sensor.task_id for sensor in plan.sensors.all()] == ["wait_for_load"]
+
+
+def test_a_plan_can_be_saved_while_it_is_being_read(project, owner, queue, monkeypatch):
+    def slow_read(sent, progress):
+        projects.save_into(plan, project, owner)
+        return read(sent, progress)
+
+    read = pool.read
+    monkeypatch.setattr(pool, "read", slow_read)
+    plan = uploads.start_plan(projects.new_draft("browser"), intake.from_paste(ORDERS), owner).plan
+    work(queue)
+    assert project.plans.get().sensors.count() == 2

@@ -88,6 +88,15 @@ def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
     expect(page.locator("#pattern")).to_contain_text("Reschedule")
 
 
+def test_a_click_before_the_scripts_have_loaded_counts(open_browser):
+    page, held = open_browser(), []
+    page.route("**/htmx*.js", lambda route: held.append(route) if "/sensors/" in page.url else route.continue_())
+    paste(page, BARE)
+    page.locator("#human-yes").click()
+    wait_for(lambda: page.evaluate("true") and held)[0].continue_()
+    expect(page.locator("#pattern")).to_contain_text("Suspend")
+
+
 def test_going_back_finds_the_paste_in_its_box(open_browser):
     page = open_browser()
     paste(page, BARE)

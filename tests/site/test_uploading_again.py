@@ -66,6 +66,12 @@ def test_a_broken_or_conflicting_upload_leaves_the_plan_as_it_was(again, plan):
     assert (Plan.objects.get().version, plan.uploads.count(), plan.sensors.present().count()) == (2, 2, 2)
 
 
+def test_a_typo_in_a_stale_edit_does_not_hide_the_conflict(again, plan, editor, signed_in):
+    again(ORDERS + "\n")
+    page = signed_in(editor).post(reverse("edit_source", args=[plan.pk]), {"source": "def (:", "seen": 1})
+    assert page.status_code == 400 and 'name="seen" value="1"' in page.text
+
+
 def test_a_reading_in_an_old_format_is_made_again_from_the_sources(sensor, owner, signed_in):
     answers.answer(sensor, Answers(human=True), owner)
     StoredDag.objects.update(json=b'{"an old": "format"}', digest="old")
