@@ -26,6 +26,12 @@ def manual_run_date() -> datetime:
     return in_utc(flow_run.scheduled_start_time)
 
 
+def daily_run_date(hour: int, minute: int) -> datetime:
+    """Airflow dated a scheduled run one day back, and a manual run when it was asked for."""
+    due = in_utc(flow_run.scheduled_start_time)
+    return due.subtract(days=1) if due == due.at(hour, minute) else due
+
+
 class Timetable:
     """A schedule's ticks. With data intervals, a run is for the period that ends when it starts."""
 

@@ -22,15 +22,23 @@ def check(call: Call) -> Check:
         each = called(function, s3, f"*s3_location({bucket}, {variable})", *options)
         return Check(f"all({each} for {variable} in {keys})", repr("keys in S3"), setup)
     start, whole = known_start(key)
+    named = call.value("bucket_name")
+    if not named and (url := re.match(r"s3://([\w.-]+)/(?=[^/])", start)) and cannot_be_cut_short(key):
+        bucket, code = repr(url[1]), code.replace(url[0], "", 1)
+        is_plain = True
+    else:
+        is_plain = bool(named and re.match(r"[\w.=-]+(/|$)" if whole else r"[\w.=-]+/", start))
     if not whole:
         setup, code = (*setup, f"{variable} = {code}"), variable
-    if not call.value("bucket_name") and whole and (url := re.fullmatch(r"s3://([\w.-]+)/([^/?][^?]*)", start)):
-        location = [repr(url[1]), repr(url[2])]
-    elif call.value("bucket_name") and re.match(r"[\w.=-]+(/|$)" if whole else r"[\w.=-]+/", start):
-        location = [bucket, code]
-    else:
-        location = [f"*s3_location({bucket}, {code})"]
+    location = [bucket, code] if is_plain else [f"*s3_location({bucket}, {code})"]
     return Check(called(function, s3, *location, *options), code, setup)
+
+
+def cannot_be_cut_short(url: Value) -> bool:
+    """Airflow ends a URL's key at a `?`. A date holds none."""
+    pieces = url.items if url.kind == "text" else (url,)
+    dates = all(piece.kind == "constant" or piece.code in ("ds", "ds_nodash", "ts_nodash") for piece in pieces)
+    return dates and bool(re.fullmatch(r"""f?['"]s3://[\w.-]+/[^?\\]*""", url.code))
 
 
 def lookup(call: Call) -> tuple[str, list[str]]:

@@ -1,5 +1,6 @@
 """The statements that give a flow the dates and values that its tasks read."""
 
+import re
 from datetime import timedelta
 
 from advisor.durations import in_code
@@ -30,6 +31,9 @@ def default_date(schedule: Schedule, *, off_tick: bool) -> str:
     if off_tick:
         tick = f"timetable.latest(in_utc({STARTED}))"
         return f"timetable.step({tick}, -1)" if schedule.data_intervals else tick
+    daily = re.fullmatch(r"(\d+) (\d+) \* \* \*", schedule.cron or "")
+    if schedule.data_intervals and daily and schedule.zone == "UTC":  # the commonest case, in a few lines
+        return f"daily_run_date(hour={int(daily[2])}, minute={int(daily[1])})"
     if schedule.data_intervals:
         return "timetable.period_start()"
     return STARTED if schedule.zone == "UTC" else "timetable.due()"
