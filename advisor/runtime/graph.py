@@ -1,7 +1,9 @@
 """Runs tasks in a DAG's order. Prefect has no skip that spreads, and no trigger rules."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from queue import SimpleQueue
 from typing import Any
 
@@ -91,7 +93,8 @@ class Graph:
     def start(self, step: Step, *extra: Any) -> None:
         arguments = [self.xcom.pull(a.task_id) if isinstance(a, ResultOf) else a for a in step.arguments]
         step.running = True
-        step.task.submit(*arguments, *extra).add_done_callback(lambda future: self.finished.put((step, future)))
+        task = deciding(step, step.skips) if step.skips else step.task
+        task.submit(*arguments, *extra).add_done_callback(lambda future: self.finished.put((step, future)))
 
     def wait(self) -> bool:
         """Wait until something changes. False when nothing will."""
@@ -107,11 +110,7 @@ class Graph:
         step.outcome = "success"
         if (result := state.result()) is not None:
             self.xcom.push(step.task.name, "return_value", result)
-        try:
-            ruled_out = step.skips(step, result) if step.skips else []
-        except LookupError:
-            step.outcome, ruled_out = "failed", []
-        for other in ruled_out:
+        for other in step.skips(step, result) if step.skips else []:
             if not (other.outcome or other.running):
                 self.pass_over(other, "skipped")
 
@@ -120,6 +119,20 @@ class Graph:
         state: Any = Completed(name="Skipped") if outcome == "skipped" else Failed(name="UpstreamFailed")
         Task(lambda: state, name=step.task.name, cache_policy=NO_CACHE)(return_state=True)
         step.outcome = outcome
+
+
+def deciding(step: Step, skips: Callable[[Step, Any], Any]) -> Any:
+    """The step's task, made to fail if it chooses something that does not follow it."""
+
+    @wraps(step.task.fn)
+    def decide(*arguments: Any, **keywords: Any) -> Any:
+        if not isinstance(result := step.task.fn(*arguments, **keywords), State):
+            skips(step, result)
+        return result
+
+    task = copy(step.task)
+    task.fn = decide
+    return task
 
 
 def descendants(*steps: Step) -> set[Step]:
