@@ -117,11 +117,11 @@ CASES = [
         """
         @task
         def cutoff(logical_date):
-            return {"at": logical_date.add(hours=1), "day": logical_date.date()}
+            return {"at": logical_date.add(hours=1)}
 
         @task
         def load(found):
-            return [found["at"].isoformat(), found["day"].isoformat()]
+            return found["at"].add(days=1).isoformat()
 
         found = cutoff()
         found >> sensor("late", mode=MODE) >> load(found)

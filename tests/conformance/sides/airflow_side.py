@@ -85,7 +85,8 @@ class DagRun:
         self.dag, self.checks = dag, checks
         self.session = settings.Session.session_factory()
         self.began = clock.now()
-        self.ended, self.due, self.errors = {}, {}, {}
+        self.ended, self.errors = {}, {}
+        self.events = []  # when, and the task that reaches a state then, if any
         self.firings = None
         at = release.in_utc(moment(run["at"]))
         if run["manual"] or not scheduler_dag.timetable.can_be_scheduled:
@@ -103,10 +104,17 @@ class DagRun:
         self.session.commit()
 
     def finish(self):
-        while ready := self._ready():
-            instance = min(ready, key=lambda instance: (self._start_of(instance), instance.task_id))
-            clock.set(self._start_of(instance))
-            self._execute(instance)
+        now = self.began
+        while True:
+            for key in self._ready(now):
+                clock.set(now)
+                self._execute(key)
+            if not self.events:  # done, or parked for a person's answer
+                break
+            self.events.sort(key=lambda event: event[0])
+            now, key, state = self.events.pop(0)
+            if key:
+                self._reveal(key, state)
         instances = defaultdict(list)
         for instance in self.run.get_task_instances(session=self.session):
             instances[instance.task_id].append(instance)
@@ -115,26 +123,29 @@ class DagRun:
         self.session.close()
         return outcome
 
-    def _ready(self):
-        clock.set(max([self.began, *self.ended.values(), *self.due.values()]) + 0.001)
-        for _ in range(2 * len(self.dag.tasks) + 2):  # a skip travels one task further in each pass
-            self.session.expire_all()
+    def _ready(self, now):
+        """Lets the scheduler look until nothing changes: a skip travels one task further in each pass."""
+        clock.set(now)
+        before, states = None, self._states()
+        while states != before:
             schedulable, _ = self.run.update_state(session=self.session)
             self.run.schedule_tis(schedulable, session=self.session)
             self.session.commit()
-            self.session.expire_all()
-            ready = self.run.get_task_instances(state=["scheduled", "deferred"], session=self.session)
-            if ready or self.run.state != "running":
+            before, states = states, self._states()
+            if ready := sorted(key for key, state in states.items() if state in ("scheduled", "deferred")):
+                if len(states) > 1:  # there may be more to settle at this moment
+                    self.events.append((now, None, None))
                 return ready
-        return []  # parked, as for a person's answer
+        return []
 
-    def _start_of(self, instance):
-        upstream = self.dag.get_task(instance.task_id).get_flat_relative_ids(upstream=True)
-        free = max([self.began, *(self.ended.get(task_id, 0) for task_id in upstream)])
-        return self.due.setdefault((instance.task_id, release.index_of(instance)), free)
+    def _states(self):
+        self.session.expire_all()
+        instances = self.run.get_task_instances(session=self.session)
+        return {(instance.task_id, release.index_of(instance)): instance.state for instance in instances}
 
-    def _execute(self, instance):
-        task, key = self.dag.get_task(instance.task_id), (instance.task_id, release.index_of(instance))
+    def _execute(self, key):
+        """Runs the task to its end, and keeps that from the scheduler until the run's time gets there."""
+        instance, task = release.current(self.run, *key, self.session), self.dag.get_task(key[0])
         if instance.state == "deferred":
             self._run_trigger(instance)
         else:
@@ -142,14 +153,25 @@ class DagRun:
                 if error := release.run_task(instance, task, self.session):
                     self.errors.setdefault(task.task_id, f"{type(error).__name__}: {error}")
         self.session.commit()
-        self.ended[task.task_id] = self.due[key] = clock.now()
+        self.ended[task.task_id] = max(clock.now(), self.ended.get(task.task_id, 0))
         instance = release.current(self.run, *key, self.session)
-        if instance.state == "up_for_retry":
-            instance.task = self.run.dag.get_task(task.task_id)
-            self.due[key] = instance.next_retry_datetime().timestamp()
-        elif instance.state == "up_for_reschedule":
+        self.events.append((clock.now(), key, instance.state))
+        instance.state = "running"
+        self.session.commit()
+
+    def _reveal(self, key, state):
+        instance = release.current(self.run, *key, self.session)
+        instance.state = state
+        self.session.commit()
+        if state == "up_for_retry":
+            instance.task = self.run.dag.get_task(instance.task_id)
+            due = instance.next_retry_datetime()
+        elif state == "up_for_reschedule":
             latest = self.session.query(func.max(TaskReschedule.reschedule_date))
-            self.due[key] = latest.filter(*release.reschedules_of(instance)).scalar().timestamp()
+            due = latest.filter(*release.reschedules_of(instance)).scalar()
+        else:
+            return
+        self.events.append((due.timestamp() + 0.001, None, None))
 
     @contextmanager
     def _counting(self, task):
