@@ -1,4 +1,4 @@
-"""The tasks around the sensors: Python, Bash, Empty and Truthound's check are carried over, the rest hold their place."""
+"""The tasks around the sensors: the common ones are carried over, and the rest hold their place."""
 
 from advisor.naming import as_comment
 from advisor.sensors import truthound
