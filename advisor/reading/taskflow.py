@@ -57,11 +57,9 @@ def decorator(scope: Scope, kind: str, module: str | None, arguments: Arguments,
 def _decorate(scope: Scope, kind: str, module: str | None, options: Arguments, function: Thing) -> Thing:
     inner = getattr(function, "origin", None)
     if kind in ("setup", "teardown"):
-        return _callable(
-            replace(inner, role=kind)
-            if inner
-            else Decorated("task", function, replace(options, keywords={}), module, kind)
-        )
+        task = inner or Decorated("task", function, replace(options, keywords={}), module)
+        keywords = task.options.keywords | options.keywords
+        return _callable(replace(task, role=kind, options=replace(task.options, keywords=keywords)))
     if kind == "asset":
         return _asset(scope, Decorated("task", function, replace(options, keywords={}), module), options)
     made = _callable(Decorated(kind, function, options, module))
@@ -191,6 +189,8 @@ def set_role(task: TaskDraft, role: str, site: Site) -> None:
 
 def as_teardown(scope: Scope, task: TaskDraft, arguments: Arguments) -> None:
     set_role(task, "teardown", arguments.site)
+    if "on_failure_fail_dagrun" in arguments.keywords:
+        task.arguments["on_failure_fail_dagrun"] = arguments.keywords["on_failure_fail_dagrun"]
     for setup in wiring.ends(scope, arguments.get("setups"), True):
         setup.role = "setup"
         wiring.link(scope, setup, task)

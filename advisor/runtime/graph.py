@@ -26,6 +26,7 @@ class Step:
     loop: dict[str, Any] = field(default_factory=dict)  # the loop variables that it was made with
     asks: Callable[[], Any] | None = None  # holds the run for a person's answer, which the task is given
     expand: Callable[[], list[tuple[Any, ...]]] | None = None  # a mapped task: the arguments of each copy
+    teardown: bool = False  # it has no say in how the run ends
     on_event: bool = False  # checks whenever the run wakes
     parents: list["Step"] = field(default_factory=list)
     children: list["Step"] = field(default_factory=list)
@@ -62,7 +63,7 @@ class Graph:
             settled = [step for step in [*self.steps] if not (step.outcome or step.running) and self.advance(step)]
             if not settled and not self.wait():
                 break
-        ends = {step.outcome for step in self.steps if not step.children}
+        ends = {s.outcome for s in self.steps if not s.teardown and all(child.teardown for child in s.children)}
         if ends & FAILURES:
             return Failed(message=", ".join(f"{s.task.name} failed" for s in self.steps if s.outcome == "failed"))
         return Completed(name="Skipped") if ends == {"skipped"} else Completed()

@@ -24,9 +24,6 @@ def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
             review("`dagrun_timeout` is not applied to this flow. The sensor's own timeout still is.", limit.line)
     if (limit := arguments.get("max_active_runs")) and known(limit) is UNKNOWN:
         review("`max_active_runs` could not be read. Set `concurrency_limit` in prefect.yaml.", limit.line)
-    rules = (each.arguments.get("trigger_rule") for each in plan.dag.tasks)
-    if any(rule and known(rule) == "all_done_setup_success" for rule in rules):
-        review("Airflow left teardowns out of a run's state. Here a teardown that succeeds can hide a failed wait.")
     by_arrival = sensor.decision.event_form == "start" and sensor.event.kind != "upstream"
     if by_arrival and not plan.schedule.ticks and DATE_NAMES.intersection(function.parameters):
         review("A run that an event starts is dated by the day of its arrival, in UTC, and a day's work is done once.")

@@ -81,7 +81,7 @@ def graph_settings(call: Call) -> dict[str, str]:
     rule = OLD_RULES.get(rule, rule) if isinstance(rule, str) else rule
     if rule == "all_done_setup_success":
         call.review("A teardown runs when its upstreams are done, even if its setup failed.", "trigger_rule")
-        rule = "all_done"
+        return {"rule": "all_done"} | ({} if call.flag("on_failure_fail_dagrun") else {"teardown": "True"})
     if not isinstance(rule, str) or (rule_piece := index()[0].get(rule)) is None or rule_piece.order[0] != "rules.py":
         call.manual("The trigger rule is not one that the source settles or that Airflow knows.", "trigger_rule")
         return {}

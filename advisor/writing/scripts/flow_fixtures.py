@@ -53,7 +53,8 @@ def wait(server: None, monkeypatch: pytest.MonkeyPatch) -> Callable[..., tuple[s
     """wait(file, task, answers, first_check_takes) -> how the task ended, and its number of checks."""
 
     def run(file: str, name: str, answers: list[bool], first_check_takes: float = 0) -> tuple[str, int]:
-        module, given = importlib.import_module(file), []
+        module = importlib.import_module(file)
+        given: list[bool] = []
 
         def answer() -> bool:
             given.append(answers[min(len(given), len(answers) - 1)])

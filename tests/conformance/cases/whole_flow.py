@@ -131,8 +131,6 @@ CASES = [
         "teardown",
         'work("open").as_setup() >> sensor("never") >> work("close").as_teardown()',
         {"close": "success"},
-        status="review",
-        differs="left teardowns out",
     ),
     case("parked-beside-polled", '[sensor("late"), sensor("later", "b", mode="reschedule")] >> work("both")'),
     case("first-of-two", '[sensor("late"), sensor("never", "b")] >> work("either", trigger_rule="one_success")'),
