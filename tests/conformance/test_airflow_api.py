@@ -73,7 +73,7 @@ def airflow_server(version, home):
         AIRFLOW__WEBSERVER__WEB_SERVER_WORKER_TIMEOUT="600",
         SCARF_ANALYTICS="false",
     )
-    user = "airflow users create -u reader -p sesame -r Viewer -f - -l - -e reader@localhost" if version == "2" else ":"
+    user = "airflow users create -u reader -p sesame -r Admin -f - -l - -e reader@localhost" if version == "2" else ":"
     prepare = f"airflow db migrate; airflow dags reserialize; {user}; airflow dags test ledger 2024-03-09 || true"
     subprocess.run(["bash", "-ec", prepare], env=environment, check=True, capture_output=True)
     serve = ["webserver", "--hostname", HOST] if version == "2" else ["api-server", "--host", HOST, "--apps", "core"]
