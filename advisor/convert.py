@@ -80,7 +80,7 @@ class Conversion:
             if (key := pending.pop()) not in wanted and key in self.plan.tasks:
                 wanted.add(key)
                 pending += self.plan.function(key).call.pulls
-        return Flow(self.plan, [key for key in self.plan.order if key in wanted], whole=False)
+        return Flow(self.plan, sorted(wanted, key=self.plan.position.__getitem__), whole=False)
 
     def draft(self, flow: Flow) -> Listing:
         parts = parts_of(flow)

@@ -117,7 +117,7 @@ def define(
     parameters = [f"{name}: {FLOW_VALUES.get(name, 'Any')}" for name in function.parameters]
     parameters += [*(f"{naming.results[key]}: Any" for key in function.results), *extra]
     header = [*(f"@{each}" for each in decorators), f"def {function.name}({', '.join(parameters)}):"]
-    function.names -= {*function.parameters, *naming.results.values()}
+    function.names -= {*function.parameters, *(naming.results[key] for key in function.results)}
     function.names |= free_names("\n".join([*header[:-1], f"def _({', '.join(parameters)}): pass"]))
     function.text = "\n".join([*header, text])
     return function

@@ -10,13 +10,13 @@ def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
     if (sensor := plan.sensors.get(function.key)) is None:
         return []
     task, arguments = function.call.task, plan.dag.arguments
-    patterns = [each.decision.pattern for each in plan.sensors.values()]
+    patterns = plan.patterns
     found = []
 
     def review(message: str, dag_line: int | None = None) -> None:
         found.append(Finding("review", message, dag_line or task.line, plan.dag.file if dag_line else None))
 
-    if "suspend" in patterns and (function.parks or patterns.count("suspend") > 1):
+    if "suspend" in patterns and (function.parks or patterns["suspend"] > 1):
         review("A suspended run does nothing else, so this step is held up while another one waits for its answer.")
     if (limit := arguments.get("dagrun_timeout")) and known(limit) is not None:
         leaves = any(each in patterns for each in ("suspend", "reschedule", "event"))
@@ -38,13 +38,13 @@ def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
     if plan.schedule.data_intervals and {"data_interval_start", "data_interval_end"}.intersection(function.parameters):
         message = "A run that is given a tick as its `logical_date` is a backfill: its data interval starts there."
         found.append(Finding("info", message, task.line))
-    for key in sorted(function.call.pulls & plan.tasks.keys()):
+    for key in sorted(key for key in function.call.pulls if key in plan.tasks):
         if "skips" in plan.function(key).settings and key not in plan.sensors and not plan.target.airflow_before(3):
             review(f"Airflow 3 lost the result of `{key}` whenever that task skipped another. Here it is passed on.")
         if plan.function(key).placeholder:
             found.append(
                 Finding("info", f"This reads the result of `{key}`, which has to be filled in first.", task.line)
             )
-    if missing := sorted(function.call.pulls - plan.tasks.keys()):
+    if missing := sorted(key for key in function.call.pulls if key not in plan.tasks):
         review(f"This reads the result of `{missing[0]}`, which is not in the source. Add that task, or it gets None.")
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 
 from advisor import guide
 from advisor.lifting import reserved_names
-from advisor.model import RUN_NAMES, Answers, Dag, Decision, EventForm, Finding, Target, Task
+from advisor.model import RUN_NAMES, Answers, Dag, Decision, EventForm, Finding, Pattern, Target, Task
 from advisor.naming import identifier, prefect_name, unused_name
 from advisor.schedules import schedule_of
 from advisor.sensors import family_for
@@ -43,6 +44,7 @@ class Plan:
         self.around = Surroundings(dag, target, self.schedule, others, {each.name: each for each in dag.definitions})
         self.tasks = {task.key: task for task in dag.tasks}
         self.order, self.cyclic = in_order(dag)
+        self.position = {key: position for position, key in enumerate(self.order)}
         self.roots = [task.key for task in dag.tasks if not task.upstream]
         self.taken = {*reserved_names(), *RUN_NAMES, *self.around.definitions, *dag.unknowns}
         self.taken.update(name for task in dag.tasks for repeat in task.repeats for name in repeat.names)
@@ -54,9 +56,14 @@ class Plan:
         self.naming = Naming(functions, {key: unused_name(name, self.taken, "value") for key, name in single.items()})
         self.functions: dict[str, TaskFunction] = {}
         self.sensors: dict[str, PlannedSensor] = {}
+        self.patterns: Counter[Pattern] = Counter()
+        self.started_by: set[str] = set()  # the kinds of event that start the flow
         for sensor in dag.sensors:
-            self.sensors[sensor.key] = self.plan_sensor(sensor, answers.get(sensor.key) or Answers())
-            self.functions[sensor.key] = self.sensors[sensor.key].function
+            planned = self.sensors[sensor.key] = self.plan_sensor(sensor, answers.get(sensor.key) or Answers())
+            self.functions[sensor.key] = planned.function
+            self.patterns[planned.decision.pattern] += 1
+            if planned.decision.event_form == "start":
+                self.started_by.add(planned.event.kind)
 
     def function(self, key: str) -> TaskFunction:
         if key not in self.functions:
@@ -124,9 +131,8 @@ class Plan:
 
     def event_forms(self, sensor: Task, event: EventSource) -> tuple[EventForm, ...]:
         """Several events may start one flow only if each names the date, so that the work is done once."""
-        starters = [each.event for each in self.sensors.values() if each.decision.event_form == "start"]
-        dated = all(each.kind == "upstream" for each in (event, *starters))
-        if sensor.upstream or sensor.repeats or sensor.only_if or event.lag is None or (starters and not dated):
+        clashes = self.started_by and {event.kind, *self.started_by} != {"upstream"}
+        if sensor.upstream or sensor.repeats or sensor.only_if or event.lag is None or clashes:
             return ("wake",)
         return ("wake", "start") if self.schedule.exists else ("start", "wake")
 

@@ -29,7 +29,8 @@ def alerts(flow: Flow) -> list[dict[str, Any]]:
     """With no event there is no run to time out, so an automation holds the deadline."""
     found = []
     for sensor in flow.in_form("start"):
-        seconds = max(min(sensor.wait.timeout or DEFAULT_TIMEOUT, 365 * 86400) + longest_gap(flow), 10)
+        timeout = DEFAULT_TIMEOUT if sensor.wait.timeout is None else sensor.wait.timeout
+        seconds = max(min(timeout, 365 * 86400) + longest_gap(flow), 10)  # Prefect takes no less
         found.append(
             {
                 "name": f"{flow.plan.name}: nothing for {sensor.function.name}",
