@@ -117,8 +117,11 @@ class Graph:
 
     def pass_over(self, step: Step, outcome: str) -> None:
         """Leave a task run that says why, for people and for flows that wait on it."""
-        state: Any = Completed(name="Skipped") if outcome == "skipped" else Failed(name="UpstreamFailed")
-        Task(lambda: state, name=step.task.name, cache_policy=NO_CACHE)(return_state=True)
+
+        def verdict() -> Any:  # made inside the task: the server keeps the state with the latest time
+            return Completed(name="Skipped") if outcome == "skipped" else Failed(name="UpstreamFailed")
+
+        Task(verdict, name=step.task.name, cache_policy=NO_CACHE)(return_state=True)
         step.outcome = outcome
 
 

@@ -19,7 +19,7 @@ SABOTAGE = {
     "header-lost": ("http-headers", '"X-Day"', '"X-Night"', "requests GET /state"),
     "skip-succeeds": ("base_loop-soft_fail-not-yet-no-retries", 'name="Skipped"', 'name="Completed"', "wait: state"),
     "value-lost": ("base_loop-value-poke", '"xcom_value", None', '"no_such_value", None', "wait: value"),
-    "date-a-tick-late": ("dates-daily", "self.step(due, -1)", "due", "report: value"),
+    "date-a-tick-late": ("dates-daily", "due.subtract(days=1)", "due", "report: value"),
     "wrong-cron": ("dates-daily", "cron: 0 6 * * *", "cron: 0 7 * * *", "the schedule"),
     "wrong-rule": ("whole_flow-first-of-two", "rule=one_success", "rule=all_success", "either: state"),
     "fails-for-another-reason": ("sql-error", "SqlAlchemyConnector.load", "Undefined.load", "wait: error"),
