@@ -74,11 +74,12 @@ def states_pass(
     allowed_states: Collection[str] | None = None,
     failed_states: Collection[str] | None = None,
     skipped_states: Collection[str] | None = None,
+    soft_fail: bool = False,
 ) -> bool:
     report = f"{awaited}: {states}"
     get_run_logger().info(report)
     if any(state in (failed_states or ()) for state in states):
-        raise UpstreamFailed(report)
+        raise (Skip if soft_fail else UpstreamFailed)(report)
     if any(state in (skipped_states or ()) for state in states):
         raise Skip(report)
     return all(state in (allowed_states or ["success"]) for state in states)

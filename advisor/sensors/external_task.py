@@ -27,6 +27,8 @@ def check(call: Call) -> Check:
         optional = task.kind == "code" and task is call.task.arguments["external_task_id"]
         tasks = f"[name for name in [{task.code}] if name]" if optional else f"[{task.code}]"
         options = [f"tasks={tasks}", *(option for option in options if not option.startswith("tasks="))]
+    fails_softly = bool(call.value("failed_states")) and call.flag("soft_fail")
+    options += ["soft_fail=True"] * fails_softly
     report_misalignment(call, lag(call))
     call.dropped("poll_interval", "It applied only while deferred. `poke_interval` sets the pace.")
     if call.peek("deferrable") and call.around.target.airflow_before(3):
@@ -37,7 +39,9 @@ def check(call: Call) -> Check:
         report_differences(call)
         options += ["data_intervals=True"] * bool(call.around.schedule.data_intervals)
         test = called("upstream_done", upstream, dates(call), *options)
-    return Check(test, repr("The upstream run has not got there yet"), skips=bool(call.value("skipped_states")))
+    return Check(
+        test, repr("The upstream run has not got there yet"), skips=fails_softly or bool(call.value("skipped_states"))
+    )
 
 
 def airflow_api(call: Call) -> str:
