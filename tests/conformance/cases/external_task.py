@@ -160,7 +160,7 @@ CASES = [
     ),
     passes("templated-task", "external_task_id=\"{{ 'CLOSE' | lower }}\""),
     passes("check-existence", f"{CLOSE}, check_existence=True"),
-    waits("no-such-task-on-3", 'external_task_id="gone", check_existence=True', versions=("3",), status="review"),
+    waits("no-such-task-on-3", 'external_task_id="gone", check_existence=True', versions=("3",)),
     case(
         "no-such-task-on-2",
         'external_task_id="gone", check_existence=True',
