@@ -124,7 +124,7 @@ def undo(project: Project, batch: UUID, by: User | None) -> Batch:
         before, after = (msgspec.convert(step["answers"] | history, Answers) for step in steps[sensor.pk])
         return before if after == sensor.answers else sensor.answers
 
-    return answer_many(project, Sensor.objects.filter(changes__in=changes), earlier, by)
+    return answer_many(project, Sensor.objects.filter(pk__in=list(steps)), earlier, by)
 
 
 def restore(change: Change, by: User | None, seen: int | None = None) -> None:

@@ -111,13 +111,13 @@ def work_on(project: Project, dags: QuerySet[StoredDag] | None = None) -> list[D
     plans = {plan.pk: plan for plan in project.plans.filter(deleted_at=None).order_by("created_at")}
     others = {pk: OtherDags(plan) for pk, plan in plans.items()}
     dags = (StoredDag.objects if dags is None else dags).filter(plan__in=list(plans))
+    stored_dags = list(dags.order_by("plan__created_at", "position"))
     sensors = defaultdict(list)
-    for sensor in Sensor.objects.filter(stored_dag__in=dags).order_by("position"):
+    for sensor in Sensor.objects.filter(stored_dag__in=stored_dags).order_by("position"):
         sensor.plan = plans[sensor.plan_id]
         sensors[sensor.stored_dag_id].append(sensor)
     return [
-        DagWork(plans[stored.plan_id], stored, sensors[stored.pk], others[stored.plan_id])
-        for stored in dags.order_by("plan__created_at", "position")
+        DagWork(plans[stored.plan_id], stored, sensors[stored.pk], others[stored.plan_id]) for stored in stored_dags
     ]
 
 
@@ -130,7 +130,8 @@ def work_for(sensor: Sensor) -> DagWork:
 
 
 def dags_of(sensors: QuerySet[Sensor]) -> QuerySet[StoredDag]:
-    return StoredDag.objects.filter(pk__in=sensors.values("stored_dag"))
+    # Ids, not a subquery: on rows too new for its statistics, PostgreSQL runs nested ones as nested loops.
+    return StoredDag.objects.filter(pk__in=set(sensors.values_list("stored_dag", flat=True)) - {None})
 
 
 def fill_columns(sensor: Sensor, assessment: Assessment) -> bool:
