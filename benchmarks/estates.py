@@ -15,6 +15,7 @@ from airflow.providers.docker.operators.docker import DockerOperator
 from airflow.providers.http.sensors.http import HttpSensor
 from airflow.sensors.external_task import ExternalTaskSensor
 
+START = datetime(2024, 1, 1)
 DEFAULTS = {{"owner": "data", "retries": {retries}, "retry_delay": timedelta(minutes=5)}}
 
 
@@ -22,7 +23,7 @@ def summarise(table, **context):
     print(table, context["ds"])
 
 
-with DAG("{name}", schedule_interval="0 {hour} * * *", start_date=datetime(2024, 1, 1), default_args=DEFAULTS):
+with DAG("{name}", schedule_interval="0 {hour} * * *", start_date=START, default_args=DEFAULTS) as dag:
 """
 SENSORS = (
     'ExternalTaskSensor(external_dag_id="{upstream}", external_task_id="work_0", mode="reschedule",',

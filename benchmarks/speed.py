@@ -29,11 +29,11 @@ class Cost(NamedTuple):
     megabytes: float  # of the largest process
 
 
-def cost_of(*command: object) -> Cost:
+def cost_of(*command: object, succeeds: tuple[int, ...] = (0,)) -> Cost:
     started = time.perf_counter()
     process = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
+    if os.waitstatus_to_exitcode(status) not in succeeds:
         sys.exit(f"{command} failed")
     return Cost(time.perf_counter() - started, usage.ru_maxrss / 1000)
 
@@ -41,7 +41,7 @@ def cost_of(*command: object) -> Cost:
 def converting(source: Path, *options: object, rounds: int = 3) -> Cost:
     def once() -> Cost:
         with TemporaryDirectory() as out:
-            cost = cost_of(ADVISOR, "convert", source, "--out", out, *options)
+            cost = cost_of(ADVISOR, "convert", source, "--out", out, *options, succeeds=(0, 1))  # 1: a file unread
             if not Path(out, "prefect.yaml").exists():
                 sys.exit(f"Nothing was converted in {source}")
             return cost
