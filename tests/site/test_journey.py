@@ -78,8 +78,10 @@ def test_a_tab_is_an_address_and_stays_open_through_an_answer(open_browser):
 
 def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
     page, held = open_browser(), []
+    # A route that is added while a page loads can be lost.
+    page.route("**/answer/", lambda route: route.continue_() if held else held.append(route))
     paste(page, BARE)
-    page.route("**/answer/", lambda route: held.append(route), times=1)
+    page.wait_for_url("**/sensors/*/")
     for control in ("#human-yes", "#freed-yes", "#human-no"):
         page.locator(control).click()
     wait_for(lambda: page.evaluate("true") and held)[0].continue_()  # a call lets Playwright deliver the request
