@@ -10,13 +10,14 @@ from pathlib import PurePosixPath
 from msgspec.structs import replace
 
 from advisor.lifting import lift
+from advisor.linting import formatted
 from advisor.model import Answers, Assessment, Dag, Finding, Listing, Reading, Status, Target, VersionEvidence
 from advisor.naming import identifier, prefect_name, unused_name
 from advisor.writing.deployments import deployments_of, prefect_yaml
 from advisor.writing.flows import Flow
 from advisor.writing.functions import TaskFunction
 from advisor.writing.interplay import flow_findings
-from advisor.writing.modules import formatted, parts_of, standalone
+from advisor.writing.modules import parts_of, standalone
 from advisor.writing.plan import Plan
 from advisor.writing.setup import PACKAGES, setup_steps
 

@@ -3,7 +3,8 @@
     python benchmarks/statuses.py FOLDER SITES.tsv [--causes] [--only TEXT]
 
 FOLDER and the table are as for corpus.py. A site takes the worst status of its tasks. One that was not found counts
-as `manual`, unless .airflowignore hides its file. Each export is compiled and checked with ruff, and never run.
+as `manual`, unless .airflowignore hides its file. Each export, whole flow and snippet is compiled and checked with
+ruff, and never run. Ruff may find only such faults as the users' own code had, and no unused or undefined name.
 """
 
 import argparse
@@ -17,10 +18,12 @@ from tempfile import TemporaryDirectory
 
 from ruff import find_ruff_bin
 
-from advisor.convert import Conversion, conversions
+from advisor.convert import Conversion, conversions, snippets
 from advisor.lifting import bound_name
+from advisor.linting import formatted
 from advisor.model import Assessment, Target
 from advisor.reading import intake, pool
+from advisor.reading.tidying import REASONS
 from advisor.writing.export import export
 
 GENERATED = "mozilla+bigquery-etl"
@@ -38,6 +41,14 @@ def worst_by_site(converted: list[Conversion]) -> dict[tuple[str, int], Assessme
     return {site: max(found, key=lambda each: STATUSES.index(each.status)) for site, found in sites.items()}
 
 
+def alone(converted: list[Conversion]) -> dict[str, str]:
+    """Each whole flow and each snippet, as the site shows them."""
+    sensors = [(each, key) for each in converted for key in each.plan.sensors]
+    files = {f"snippet_{number}/{each.filename}": each.code for number, each in enumerate(snippets(sensors))}
+    wholes = formatted([each.draft(each.flow).code for each in converted])
+    return files | {f"whole/{each.filename}": code for each, code in zip(converted, wholes, strict=True)}
+
+
 def lint(files: dict[str, str], copied: set[str]) -> list[str]:
     """What ruff's F rules find, syntax errors included. The user's own modules, copied as they are, are left out."""
     with TemporaryDirectory() as folder:
@@ -52,7 +63,7 @@ def lint(files: dict[str, str], copied: set[str]) -> list[str]:
 def in_users_code(complaint: str, files: dict[str, str], converted: list[Conversion]) -> bool:
     """Whether it is about a line of a definition that was carried over as written."""
     path, line = complaint.split(":")[:2]
-    own = {d.name for each in converted if path == f"flows/{each.filename}" for d in each.plan.dag.definitions}
+    own = {d.name for each in converted if Path(path).name == each.filename for d in each.plan.dag.definitions}
     nodes = (each for each in ast.parse(files[path]).body if each.lineno <= int(line) <= (each.end_lineno or 0))
     return any(getattr(each, "name", bound_name(each)) in own for each in nodes)
 
@@ -78,7 +89,7 @@ def main() -> int:
         live = {site for site in expected[name] if site in found or site[0] not in ignored}
         hidden += len(expected[name] - live)
         counts = Counter[str](found[site].status if site in found else "manual" for site in live)
-        files = export(converted, reading.modules)
+        files = export(converted, reading.modules) | alone(converted)
         complaints = lint(files, set(reading.modules))
         total += counts
         written += sum(path.endswith(".py") and path not in reading.modules for path in files)
@@ -93,7 +104,8 @@ def main() -> int:
     print(f"{sites} sites:", ", ".join(f"{total[each]} {each} ({total[each] / sites:.1%})" for each in STATUSES))
     print(f"{hidden} more sites are in files that .airflowignore hides.")
     print(f"{written} files compile. ruff, in generated code: {dict(ours)}; in the users' own: {dict(theirs)}")
-    return int(total["ready"] < LEAST_READY * sites or total["manual"] > MOST_MANUAL * sites or bool(ours))
+    unclean = bool(ours or theirs.keys() & REASONS.keys())
+    return int(total["ready"] < LEAST_READY * sites or total["manual"] > MOST_MANUAL * sites or unclean)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 import libcst as cst
 
@@ -20,6 +19,8 @@ from advisor.reading.values import MISSING, PLAIN, Binding, Code, Thing
 
 _DRAFTS = (DagDraft, GroupDraft, TaskDraft)
 _STRINGS = (cst.FormattedString, cst.ConcatenatedString)
+_IMPORTS = (cst.Import, cst.ImportFrom)
+_IMPORT_ERROR = re.compile(r"\b(ImportError|ModuleNotFoundError)\b")
 _SYMBOLS = (Binding, v.Import, v.Function, v.Class, v.LoopName, v.Unknown)
 
 
@@ -118,6 +119,8 @@ class _Carrier:
         first = self.source.lines(*[self.source.line(node)] * 2)
         self.indent, self.margin = "\n" + first[: len(first) - len(first.lstrip(" \t"))], "\n" + margin
         inside = [node, *descendants(node)]
+        self.staying: set[Node] = set()
+        self._keep_imports(inside)
         self._tidy(inside)
         self.uses = scoping.Uses(self._is_hoisted, self.left_out.__contains__).scan(node, bound)
         self.uses.locals |= bound
@@ -126,6 +129,8 @@ class _Carrier:
         for each in reversed(inside):
             if type(each) in _STRINGS and self._needs_format(each):
                 self.edits[self.source.span(each)] = self._as_format(each)
+            elif type(each) is cst.FormattedString and not _has_fields(each):
+                self.edits[self.source.span(each)] = self._as_plain(each)
 
     def code(self, node: Node = None) -> Code:
         position, end = self.source.span(node or self.node)
@@ -138,12 +143,33 @@ class _Carrier:
 
     def _is_hoisted(self, node: Node) -> bool:
         """Imports of Airflow and of the upload move to the top, where they are swapped or followed like any other."""
-        if type(node) is cst.ImportFrom:
-            modules = ["." * len(node.relative) + dotted_name(node.module)]
-        else:
-            modules = [dotted_name(alias.name) for alias in node.names]
         project = self.scope.run.project
-        return any(recognition.is_airflow(each) or not project.is_published(each) for each in modules)
+        moves = any(recognition.is_airflow(each) or not project.is_published(each) for each in _modules(node))
+        return moves and node not in self.staying
+
+    def _is_foreign(self, node: Node) -> bool:
+        """An import of what is neither Airflow nor in the upload."""
+        find, own = self.scope.run.project.find, self.scope.module
+        return type(node) in _IMPORTS and not any(
+            each.startswith(".") or recognition.needs_airflow(each) or find(each, own) for each in _modules(node)
+        )
+
+    def _keep_imports(self, inside: list[Node]) -> None:
+        """Those that test for a package, or that nothing reads, are there for their own sake."""
+        for node in inside:
+            if type(node) is cst.Try and any(
+                _IMPORT_ERROR.search(self.source.code(h.type or h)) for h in node.handlers
+            ):
+                self.staying.update(filter(self._is_foreign, descendants(node)))
+        unknown = [each for each in inside if type(each) is cst.Import and self._is_hoisted(each)]
+        read = {each.value for each in descendants(self.node, _IMPORTS) if type(each) is cst.Name} if unknown else set()
+        for node in filter(self._is_foreign, unknown):
+            project, start = self.scope.run.project, self.source.span(node)[0]
+            for alias in (each for each in node.names if not project.is_published(dotted_name(each.name))):
+                if dotted_name((alias.asname or alias).name).partition(".")[0] not in read:
+                    self.staying.add(node)
+                    message = f"`{dotted_name(alias.name)}` is not in the upload. Install it on the worker."
+                    self.edits[start, start] = Code((self.source.finding("review", message, node),))
 
     def _tidy(self, inside: list[Node]) -> None:
         span = self.source.span
@@ -180,7 +206,12 @@ class _Carrier:
                 self.edits[start, rest.end() if rest else end] = Code(())
         annotated = [(each.annotation, ":") for each in scoping.parameters(node)] + [(node.returns, "->")]
         for annotation, mark in annotated:
-            if annotation and not all(map(self._is_standard, scoping.Uses().scan(annotation).found)):
+            if not annotation:
+                continue
+            quoted = any(
+                type(each) is cst.SimpleString for each in descendants(annotation)
+            )  # its import is not carried
+            if quoted or not all(map(self._is_standard, scoping.Uses().scan(annotation).found)):
                 self.left_out.add(annotation)
                 start, end = span(annotation)
                 self.edits[len(text[: text.rfind(mark, 0, start)].rstrip(" ")), end] = Code(())
@@ -191,31 +222,15 @@ class _Carrier:
         top = (getattr(value, "dotted", None) or "").partition(".")[0]
         return top in sys.stdlib_module_names
 
-    @cached_property
-    def _names_read(self) -> set[str]:
-        return {node.value for node in descendants(self.node, (cst.Import, cst.ImportFrom)) if type(node) is cst.Name}
-
-    def _used(self, statement: Node) -> list[Node]:
-        """Those of an import's names that the code reads."""
-        read = self._names_read
-        return [each for each in statement.names if dotted_name((each.asname or each).name).partition(".")[0] in read]
-
     def _hoist_imports(self, block: Node) -> None:
         lines: list[Node] = [each for each in block.body if type(each) is cst.SimpleStatementLine] or [block]
         staying = len(block.body)
         for line in lines:
             for node in line.body:
-                if type(node) not in (cst.Import, cst.ImportFrom):
+                if type(node) not in _IMPORTS or not self._is_hoisted(node):
                     continue
                 start, end = self.source.span(node)
-                if self._is_hoisted(node):
-                    (names.import_modules if type(node) is cst.Import else names.import_names)(self.scope, node)
-                elif type(node.names) is cst.ImportStar or len(used := self._used(node)) == len(node.names):
-                    continue
-                elif used:
-                    origin = f"from {dotted_name(node.module)} " if type(node) is cst.ImportFrom else ""
-                    self.edits[start, end] = Code((f"{origin}import {', '.join(map(self.source.code, used))}",))
-                    continue
+                (names.import_modules if type(node) is cst.Import else names.import_names)(self.scope, node)
                 text = self.source.text
                 if staying > 1 and len(line.body) == 1 and line is not block and not line.trailing_whitespace.comment:
                     staying -= 1
@@ -277,6 +292,11 @@ class _Carrier:
                         return True
         return False
 
+    def _as_plain(self, string: Node) -> Code:
+        text = "".join(part.value for part in string.parts)
+        plain = re.sub("[fF]", "", string.start) + re.sub(r"([{}])\1", r"\1", text)
+        return Code((self.source.code(string).replace(string.start + text, plain, 1),))
+
     def _as_format(self, string: Node) -> Code:
         fields: list[Code] = []
 
@@ -298,6 +318,16 @@ class _Carrier:
             for each in _leaves(string)
         )
         return join(f"{whole!r}.format(", separated(fields), ")")
+
+
+def _modules(statement: Node) -> list[str]:
+    if type(statement) is cst.ImportFrom:
+        return ["." * len(statement.relative) + dotted_name(statement.module)]
+    return [dotted_name(alias.name) for alias in statement.names]
+
+
+def _has_fields(string: Node) -> bool:
+    return any(type(part) is cst.FormattedStringExpression for part in string.parts)
 
 
 def _escaped(literal: str) -> str:

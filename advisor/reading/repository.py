@@ -19,6 +19,7 @@ from advisor.reading.intake_kinds import is_python
 from advisor.reading.project import Project
 from advisor.reading.records import DagRecorder
 from advisor.reading.state import Context, Run, Scope, TooMuch
+from advisor.reading.tidying import tidied
 
 _ENTRY = re.compile(r"[Ss]ensor|DAG|(?:[dD]ag\w*|Operator|\.partial)\s*\(|@\S*dag\b|task_id|\bdag\b")
 _TOO_DEEP = "An expression or a chain of calls in it goes too deep to follow."
@@ -143,7 +144,7 @@ def merge(readings: Iterable[FileReading]) -> Reading:
     errors = dict.fromkeys(error for reading in readings for error in reading.errors)
     modules = {path: text for reading in readings for path, text in reading.modules.items()}
     dags = _with_unique_keys(dag for same in views.values() for dag in _fullest(same))
-    return Reading(READING_FORMAT, dags, tuple(errors), modules=modules)
+    return Reading(READING_FORMAT, tidied(dags), tuple(errors), modules=modules)
 
 
 def _fullest(views: list[Dag]) -> list[Dag]:

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 
 import yaml
 
+from advisor.linting import formatted
 from advisor.model import Listing, Target
 from advisor.writing import setup
 from advisor.writing.deployments import Document, deployments_of, prefect_yaml
 from advisor.writing.handover import migration_notes
-from advisor.writing.modules import SHARED_MODULE, assemble, beside_shared, formatted, parts_of, shared_runtime
+from advisor.writing.modules import SHARED_MODULE, assemble, beside_shared, parts_of, shared_runtime
 from advisor.writing.tests import tests_for
 
 if TYPE_CHECKING:

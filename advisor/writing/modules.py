@@ -3,14 +3,9 @@
 from __future__ import annotations
 
 import re
-import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from ruff import find_ruff_bin
 
 from advisor.lifting import Lifted, index, lift
 from advisor.model import Definition
@@ -18,7 +13,6 @@ from advisor.writing.flows import Flow
 from advisor.writing.standins import replacement, todays_import
 
 SHARED_MODULE = "_shared"
-FORMAT = ("format", "--isolated", "--no-cache", "--quiet", "--line-length", "100")
 
 
 @dataclass(frozen=True)
@@ -111,13 +105,3 @@ def import_block(statements: Iterable[str]) -> str:
 
 def by_kind(name: str) -> tuple[bool, bool, str, str]:
     return not name.isupper(), not name[0].isupper(), name.lower(), name
-
-
-def formatted(sources: Sequence[str]) -> list[str]:
-    """One call to ruff for them all. A file that it cannot format stays as it is."""
-    with TemporaryDirectory() as folder:
-        paths = [Path(folder, f"{number}.py") for number in range(len(sources))]
-        for path, source in zip(paths, sources, strict=True):
-            path.write_bytes(source.encode("utf-8", "backslashreplace"))
-        subprocess.run([find_ruff_bin(), *FORMAT, folder], capture_output=True, check=False)
-        return [path.read_bytes().decode() for path in paths]
