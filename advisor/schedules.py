@@ -32,6 +32,7 @@ class Schedule:
     zone: str = "UTC"
     anchor: datetime = EPOCH
     data_intervals: bool | None = False  # a run is for the period that has just ended; None: version unknown
+    end: datetime | None = None  # the last logical date for which tasks run
     unreadable: bool = False
     default_unknown: bool = False  # none is given, and Airflow 2 and 3 disagree on what that means
     findings: tuple[Finding, ...] = ()
@@ -51,13 +52,13 @@ def schedule_of(dag: Dag, target: Target) -> Schedule:
     airflow_2 = target.airflow_before(3)
     intervals = True if airflow_2 or target.data_intervals else None if target.airflow is None else False
     given = dag.arguments.get("schedule")
-    if given is None and not airflow_2:
-        return Schedule(default_unknown=target.airflow is None)
-    schedule = ticks_of(given, intervals) if given else Schedule(every=86400, data_intervals=True)
+    unset = Schedule(every=86400, data_intervals=True) if airflow_2 else Schedule(default_unknown=not target.airflow)
+    schedule = ticks_of(given, intervals) if given else unset
+    schedule = ended(schedule, dag.arguments.get("end_date"))
     if not schedule.ticks:
         return schedule
     schedule = placed_in_time(schedule, dag, catchup=catches_up(dag, target))
-    return replace(schedule, findings=(*schedule.findings, *limits_in_time(dag, target), *early_tick(schedule, dag)))
+    return replace(schedule, findings=(*schedule.findings, *catching_up(dag, target), *early_tick(schedule, dag)))
 
 
 def ticks_of(given: Value, intervals: bool | None) -> Schedule:
@@ -100,13 +101,13 @@ def placed_in_time(schedule: Schedule, dag: Dag, *, catchup: bool) -> Schedule:
         )
         message = "`start_date` could not be read, so the schedule is taken to be in UTC. Check its time zone."
         findings = (Finding("review", message, given.line),) if given and doubtful else ()
-        return replace(schedule, zone=schedule.zone or "UTC", findings=findings)
+        return replace(schedule, zone=schedule.zone or "UTC", findings=(*schedule.findings, *findings))
     if schedule.every:
         return replace(schedule, anchor=start.replace(tzinfo=start.tzinfo or UTC).astimezone(UTC) if catchup else EPOCH)
     hours = offset.total_seconds() / 3600 if (offset := start.utcoffset()) else 0
     if not given.zone and hours != int(hours):
         message = "Prefect needs a named time zone, not an offset. The schedule is in UTC until you set one."
-        return replace(schedule, zone="UTC", findings=(Finding("review", message, given.line),))
+        return replace(schedule, zone="UTC", findings=(*schedule.findings, Finding("review", message, given.line)))
     return replace(schedule, zone=schedule.zone or given.zone or (f"Etc/GMT{-int(hours):+}" if hours else "UTC"))
 
 
@@ -143,14 +144,25 @@ def catches_up(dag: Dag, target: Target) -> bool:
     return bool(known(given)) if given else target.airflow_before(3)
 
 
-def limits_in_time(dag: Dag, target: Target) -> list[Finding]:
-    findings = []
-    if catches_up(dag, target):
-        message = (
-            "This DAG has `catchup` on. Prefect runs every tick from the deployment on, late ones included. "
-            "For a date before that, start a run with its `logical_date`."
-        )
-        findings.append(Finding("info", message, dag.line))
-    if (end := dag.arguments.get("end_date")) and known(end) is not None:
-        findings.append(Finding("review", "Prefect has no `end_date`: pause the schedule on that day.", end.line))
-    return findings
+def catching_up(dag: Dag, target: Target) -> list[Finding]:
+    message = (
+        "This DAG has `catchup` on. Prefect runs every tick from the deployment on, late ones included. "
+        "For a date before that, start a run with its `logical_date`."
+    )
+    return [Finding("info", message, dag.line)] if catches_up(dag, target) else []
+
+
+def end_of(given: Value) -> datetime | None:
+    end = known(given)
+    return end.replace(tzinfo=end.tzinfo or UTC).astimezone(UTC) if isinstance(end, datetime) else None
+
+
+def ended(schedule: Schedule, given: Value | None) -> Schedule:
+    if given is None or known(given) is None:
+        return schedule
+    if end := end_of(given):
+        message = "A run for a date after `end_date` does nothing, and ends as Ended. Pause the schedule then."
+    else:
+        message = "`end_date` could not be read, so it is not applied. Pause the schedule on that day."
+    finding = Finding("info" if end else "review", message, given.line)
+    return replace(schedule, end=end, findings=(*schedule.findings, finding))

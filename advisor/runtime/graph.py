@@ -121,7 +121,8 @@ class Graph:
         def verdict() -> Any:  # made inside the task: the server keeps the state with the latest time
             return Completed(name="Skipped") if outcome == "skipped" else Failed(name="UpstreamFailed")
 
-        Task(verdict, name=step.task.name, cache_policy=NO_CACHE)(return_state=True)
+        hooks = step.task.on_completion_hooks or None  # a skip meets an SLA
+        Task(verdict, name=step.task.name, on_completion=hooks, cache_policy=NO_CACHE)(return_state=True)
         step.outcome = outcome
 
 

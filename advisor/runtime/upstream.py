@@ -8,6 +8,7 @@ from typing import Any
 from prefect import get_client, get_run_logger
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.deployments import run_deployment
+from prefect.exceptions import ObjectNotFound
 from prefect.input import read_flow_run_input
 
 from advisor.runtime.dates import in_utc
@@ -21,7 +22,7 @@ class UpstreamFailed(Exception):
 
 def run_for(flow_name: str, when: datetime, data_intervals: bool = False) -> Any:
     """The latest run with exactly this logical date, however it was started."""
-    runs = [run for run in runs_since(flow_name, when) if run.state_name != "Duplicate"]
+    runs = [run for run in runs_since(flow_name, when) if run.state_name not in ("Duplicate", "Ended")]
     matches = [run for run in runs if logical_date_of(run) == when]
     if not (matches or data_intervals):  # a run that names no date is for the time that it was due
         matches = [run for run in runs if not logical_date_of(run) and run.expected_start_time == when]
@@ -99,6 +100,23 @@ def upstream_done(
     runs = [run_for(flow_name, date, data_intervals) for date in wanted]
     states = [state for run in runs for state in upstream_states(run, tasks, group)]
     return states_pass(f"{flow_name} for {', '.join(date.isoformat() for date in wanted)}", states, **state_lists)
+
+
+def existing_upstream_done(flow_name: str, dates: datetime | list[datetime], **awaited: Any) -> bool:
+    """As `upstream_done`, but a wrong name is an error. Prefect knows a flow's tasks only from its runs."""
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flow_by_name(flow_name)
+    except ObjectNotFound:
+        raise LookupError(f"There is no flow named {flow_name!r}. Deploy it first.") from None
+    if upstream_done(flow_name, dates, **awaited):
+        return True
+    for date in map(in_utc, dates if isinstance(dates, list) else [dates]):
+        run = run_for(flow_name, date, awaited.get("data_intervals", False))
+        settled = run and run.state.is_completed() and datetime.now(UTC) - run.end_time > timedelta(minutes=5)
+        if settled and None in upstream_states(run, awaited.get("tasks"), awaited.get("group")):
+            raise LookupError(f"{flow_name} has no task or group {awaited.get('tasks') or awaited.get('group')}")
+    return False
 
 
 def run_upstream(flow_name: str, dates: datetime | list[datetime], *, timeout: timedelta) -> None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import keyword
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from advisor.model import Value
+from advisor.model import Definition, Value
 from advisor.sensors.call import Call, called
 
 DAY = ".to_date_string()"
@@ -73,6 +73,20 @@ def looked_up(text: str) -> set[str]:
     return {key for holder, key in pairs if key not in everyday or holder in holders or "context" in holder}
 
 
+def keys_read(call: Call, text: str, definitions: Sequence[Definition]) -> set[str]:
+    """What code that is given the whole context looks up in it."""
+    keys = looked_up(text)
+    calls = re.sub(r"\b(def \w+|__init__)\([^()]*", "(", text)  # signatures and constructors hold no context
+    if re.search(r"\b\w+\([^()]*\*\*\w+\)", calls):  # spread into another call or a format
+        keys |= set(re.findall(r"[{(,]\s*(\w+)\s*[,:=)}]", text)) & {*RUN_VALUES, "ti", "task_instance", "dag_run"}
+    given_to = set(HANDED_ON.findall(calls)) - {*re.findall(r"\bdef (\w+)", text), "execute", "poke"}
+    if given_to and any(definition.project_files for definition in definitions):
+        call.review("The context is handed to a module of yours. It holds only the keys that this file reads.")
+    if re.search(r"""\b(context|ctx)(\[|\.get\()\s*(?!["'\s])|\bcontext\.(items|keys|values)\(""", text):
+        call.review("The code works out which context keys it reads. The context holds only those written out.")
+    return keys
+
+
 def context_entries(
     call: Call, code: Value, named: Iterable[str] = (), *, whole: bool = True, but: Iterable[str] = ()
 ) -> dict[str, str]:
@@ -80,17 +94,7 @@ def context_entries(
     definitions = call.around.closure(code.names)
     text = "\n".join([code.code, *(definition.code for definition in definitions)])
     words = {*code.words, *(word for definition in definitions for word in definition.words)}
-    keys = set(named)
-    if whole:
-        keys |= looked_up(text)
-        calls = re.sub(r"\b(def \w+|__init__)\([^()]*", "(", text)  # signatures and constructors hold no context
-        if re.search(r"\b\w+\([^()]*\*\*\w+\)", calls):  # spread into another call or a format
-            keys |= set(re.findall(r"[{(,]\s*(\w+)\s*[,:=)}]", text)) & {*RUN_VALUES, "ti", "task_instance", "dag_run"}
-        given_to = set(HANDED_ON.findall(calls)) - {*re.findall(r"\bdef (\w+)", text), "execute", "poke"}
-        if given_to and any(definition.project_files for definition in definitions):
-            call.review("The context is handed to a module of yours. It holds only the keys that this file reads.")
-        if re.search(r"""\b(context|ctx)(\[|\.get\()\s*(?!["'\s])|\bcontext\.(items|keys|values)\(""", text):
-            call.review("The code works out which context keys it reads. The context holds only those written out.")
+    keys = {*named, *(keys_read(call, text, definitions) if whole else ())}
     return {key: entry(call, key, text, words) for key in sorted(keys & KEYS - {*but})}
 
 

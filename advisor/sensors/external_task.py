@@ -38,7 +38,8 @@ def check(call: Call) -> Check:
     else:
         report_differences(call)
         options += ["data_intervals=True"] * bool(call.around.schedule.data_intervals)
-        test = called("upstream_done", upstream, dates(call), *options)
+        done = "existing_upstream_done" if checks_existence(call) else "upstream_done"
+        test = called(done, upstream, dates(call), *options)
     return Check(
         test, repr("The upstream run has not got there yet"), skips=fails_softly or bool(call.value("skipped_states"))
     )
@@ -85,14 +86,36 @@ def report_differences(call: Call) -> None:
         states = call.known(name, [])
         if isinstance(states, list) and (odd := set(map(str, states)) - {*EVENTS, "running", "removed", "None"}):
             call.review(f"Prefect has no exact match for the state `{min(odd)}`.", name)
-    if call.peek("check_existence") and call.around.target.airflow_before(3):
-        dag_id, task = call.peek("external_dag_id"), call.peek("external_task_id")
-        upstream = call.around.others.get(dag_id) if isinstance(dag_id, str) else None
-        if upstream is None or (task and all(each.task_id != task for each in upstream.tasks)):
-            message = "Airflow failed at once if the upstream did not exist. Here a wrong name waits until the timeout."
-            call.review(message, "check_existence")
-    if "check_existence" not in call.fates:
-        call.dropped("check_existence", "The upstream is in the upload, or this Airflow version ignores the setting.")
+
+
+def checks_existence(call: Call) -> bool:
+    """Only Airflow 2 acts on the setting, and only while it pokes."""
+    if not call.peek("check_existence") or call.peek("deferrable") is True or is_in_the_upload(call):
+        call.dropped("check_existence", "It is off, the wait is deferred, or the upstream is in the upload.")
+        return False
+    if not call.before_airflow_3("Airflow 3 ignores `check_existence`."):
+        call.dropped("check_existence", "Airflow 3 ignores it.")
+        return False
+    if not call.flag("check_existence"):
+        return False
+    call.changed("check_existence", "An upstream flow that Prefect does not know is an error.")
+    if any(call.value(name) for name in ("external_task_id", "external_task_ids", "external_task_group_id")):
+        late = "A wrong task name is an error once the upstream's run has ended without it, not at the first check."
+        if call.peek("soft_fail") or call.peek("never_fail"):
+            call.review(f"{late} A timeout before that may end the wait otherwise.", "check_existence")
+        else:
+            call.info(late, "check_existence")
+    return True
+
+
+def is_in_the_upload(call: Call) -> bool:
+    dag_id = call.peek("external_dag_id")
+    if not isinstance(dag_id, str) or (upstream := call.around.others.get(dag_id)) is None:
+        return False
+    several, group = call.peek("external_task_ids") or [], call.peek("external_task_group_id")
+    tasks = [call.peek("external_task_id"), *(several if isinstance(several, list) else [UNKNOWN])]
+    ids, groups = [each.task_id for each in upstream.tasks], [name for each in upstream.tasks for name in each.groups]
+    return all(task in ids for task in tasks if task) and (not group or group in groups)
 
 
 def lag(call: Call) -> float | None:

@@ -16,6 +16,7 @@ FROM_LOGICAL_DATE = {
     "run_id": '("scheduled__" if started_by_schedule() else "manual__") + logical_date.isoformat()',
 }
 STARTED = "flow_run.scheduled_start_time"
+LATEST_TICK = f"timetable.latest(in_utc({STARTED}))"
 
 
 def timetable(schedule: Schedule) -> str:
@@ -29,8 +30,7 @@ def default_date(schedule: Schedule, *, off_tick: bool) -> str:
     if not schedule.ticks:
         return "manual_run_date()" if schedule.unreadable and schedule.data_intervals is not False else STARTED
     if off_tick:
-        tick = f"timetable.latest(in_utc({STARTED}))"
-        return f"timetable.step({tick}, -1)" if schedule.data_intervals else tick
+        return f"timetable.step({LATEST_TICK}, -1)" if schedule.data_intervals else LATEST_TICK
     daily = re.fullmatch(r"(\d+) (\d+) \* \* \*", schedule.cron or "")
     if schedule.data_intervals and daily and schedule.zone == "UTC":  # the commonest case, in a few lines
         return f"daily_run_date(hour={int(daily[2])}, minute={int(daily[1])})"

@@ -7,14 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
+from advisor.durations import in_code
 from advisor.model import Value
 from advisor.naming import identifier, unused_name
-from advisor.sensors.call import called
+from advisor.sensors.call import Call, called
 from advisor.sensors.context import as_dict
 from advisor.values import known, seconds_of
-from advisor.writing.dates import STARTED, date_statements, default_date
+from advisor.writing.dates import LATEST_TICK, STARTED, date_statements, default_date
 from advisor.writing.functions import DATE_NAMES, TaskFunction, free_names, indented, names_in
 from advisor.writing.plan import Plan, PlannedSensor
+from advisor.writing.settings import hook_options
+from advisor.writing.slas import tasks_by_sla
 
 ANNOTATIONS = {str: "str", int: "int", float: "float", bool: "bool"}
 
@@ -32,6 +35,11 @@ class Flow:
     @cached_property
     def sensors(self) -> list[PlannedSensor]:
         return [self.plan.sensors[key] for key in self.keys if key in self.plan.sensors]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """Each task's, and the DAG's own."""
+        return [*(each.call for each in self.functions), *([self.plan.own.call] if self.whole else ())]
 
     def in_form(self, form: str) -> list[PlannedSensor]:
         return [sensor for sensor in self.sensors if sensor.decision.event_form == form]
@@ -62,6 +70,7 @@ class Flow:
         limit = seconds_of(given) if (given := self.plan.dag.arguments.get("dagrun_timeout")) else None
         options += [f"timeout_seconds={limit:.15g}"] if limit and not self.leaves_process else []
         options += ["log_prints=True"] * any(not each.call.task.is_sensor for each in self.functions)
+        options += hook_options(self.plan.own.hooks) if self.whole else []
         lines = [
             f"@{called('flow', *options)}",
             f"def {self.plan.flow_function}({', '.join(parameters)}):",
@@ -121,9 +130,18 @@ class Flow:
             default = f'in_utc({STARTED}).start_of("day")'
         if self.lags:
             default = f"(upstream_date + timedelta(seconds=lag_seconds) if upstream_date else {default})"
-        lines = date_statements(schedule, default, used) if self.whole or per_period or used & DATE_NAMES else []
-        if self.whole or per_period:
+        # Other flows, and a callback's hook, read the date from the server.
+        recorded = self.whole or per_period or any("task_callback" in each.names for each in self.functions)
+        slas = tasks_by_sla(self.calls)
+        dated = recorded or schedule.end or used & DATE_NAMES or (slas and self.new_cron)
+        lines = date_statements(schedule, default, used) if dated else []
+        if schedule.end:
+            lines.append(f"if logical_date > datetime.fromisoformat({schedule.end.isoformat()!r}):")
+            lines.append("""    return Completed(name="Ended", message="This date is after the DAG's end_date")""")
+        if recorded:
             lines.append("record_logical_date(logical_date)")
+        due = LATEST_TICK if self.new_cron else STARTED
+        lines += [called("start_sla", in_code(seconds), f"due={due}") for seconds in slas]
         if self.whole and (groups := self.groups()):
             lines.append(f"record_groups({groups!r})")
         if starters:

@@ -31,10 +31,12 @@ def findings(conversions: Sequence[Conversion], level: Level) -> list[str]:
     lines = []
     for conversion in conversions:
         tasks: dict[str, list[str]] = {}
-        for function in conversion.flow.functions:
-            for finding in conversion.findings_of(function):
+        by_function = {each.name: conversion.findings_of(each) for each in conversion.flow.functions}
+        by_function[conversion.plan.flow_function] = tuple(dict.fromkeys(conversion.plan.own.call.findings))
+        for name, found in by_function.items():
+            for finding in found:
                 if finding.level == level:
-                    tasks.setdefault(finding.message, []).append(function.name)
+                    tasks.setdefault(finding.message, []).append(name)
         if tasks:
             lines.append(f"- `flows/{conversion.filename}`")
             lines += [

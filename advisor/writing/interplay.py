@@ -4,26 +4,36 @@ from advisor.model import Finding
 from advisor.values import UNKNOWN, known
 from advisor.writing.functions import DATE_NAMES, TaskFunction
 from advisor.writing.plan import Plan
+from advisor.writing.slas import sla_of
 
 
 def flow_findings(plan: Plan, function: TaskFunction) -> list[Finding]:
     if (sensor := plan.sensors.get(function.key)) is None:
         return []
     task, arguments = function.call.task, plan.dag.arguments
-    patterns = plan.patterns
+    company = plan.company[function.key]
     found = []
 
     def review(message: str, dag_line: int | None = None) -> None:
         found.append(Finding("review", message, dag_line or task.line, plan.dag.file if dag_line else None))
 
-    if "suspend" in patterns and (function.parks or patterns["suspend"] > 1):
+    if company.held_up:
         review("A suspended run does nothing else, so this step is held up while another one waits for its answer.")
-    if (limit := arguments.get("dagrun_timeout")) and known(limit) is not None:
-        leaves = any(each in patterns for each in ("suspend", "reschedule", "event"))
-        if leaves or known(limit) is UNKNOWN:
-            review("`dagrun_timeout` is not applied to this flow. The sensor's own timeout still is.", limit.line)
+    limit = arguments.get("dagrun_timeout")
+    if limit and known(limit) is not None and (company.leaves or known(limit) is UNKNOWN):
+        review("`dagrun_timeout` is not applied to this flow. The sensor's own timeout still is.", limit.line)
     if (limit := arguments.get("max_active_runs")) and known(limit) is UNKNOWN:
         review("`max_active_runs` could not be read. Set `concurrency_limit` in prefect.yaml.", limit.line)
+    for name in ("fail_stop", "fail_fast"):
+        if (stops := arguments.get(name)) and known(stops):
+            review(f"`{name}` is not applied: this wait goes on when another task fails.", stops.line)
+    if sensor.decision.event_form == "start" and plan.schedule.ticks and "sla" in task.arguments:
+        review("Only scheduled runs are watched for an SLA, and events start this flow.")
+    if sla_of(function.call) and (callback := arguments.get("sla_miss_callback")) and known(callback) is not None:
+        review("`sla_miss_callback` is not called. The SLA's automation sends a notification.", callback.line)
+    for name, fate in plan.own.call.fates.items():
+        message = fate.note if fate.outcome == "manual" else f"`{name}` is a hook of the whole flow."
+        found.append(Finding("info", f"The DAG's own {message}", fate.line, fate.file or plan.dag.file))
     by_arrival = sensor.decision.event_form == "start" and sensor.event.kind != "upstream"
     if by_arrival and not plan.schedule.ticks and DATE_NAMES.intersection(function.parameters):
         review("A run that an event starts is dated by the day of its arrival, in UTC, and a day's work is done once.")

@@ -18,17 +18,18 @@ def operator_function(call: Call, naming: Naming) -> TaskFunction:
     function = TaskFunction(call, naming.functions[task.key], settings=settings.graph_settings(call))
     own_behaviour = task.custom and set(task.custom.methods) - {"__init__"}
     if own_behaviour or task.base not in (*PYTHON, *EMPTY, "BashOperator", *truthound.CHECK_OPERATORS):
-        return placeholder(function, f"{task.class_name} has no automatic conversion.")
+        return placeholder(function, naming, f"{task.class_name} has no automatic conversion.")
     for name in MARKER_ARGUMENTS if task.base in EMPTY else ():
         call.dropped(name, "It only told Airflow what else to clear.")
     body = ["pass"] if task.base in EMPTY else work(function)
     function.can_skip |= examine(call, names_in(body))
     options = [] if task.base in EMPTY else [*settings.retry_options(call), *settings.time_limit(call)]
     call.use("execution_timeout")
-    decorators = [settings.task_decorator(call, *options), *["skips_on(Skip)"] * function.can_skip]
+    decorators = [settings.task_decorator(call, *options, can_skip=function.can_skip)]
+    decorators += ["skips_on(Skip)"] * function.can_skip
     settings.account_for_the_rest(call)
     if reason := next((finding.message for finding in call.findings if finding.level == "manual"), None):
-        return placeholder(function, reason)
+        return placeholder(function, naming, reason)
     return define(function, naming, decorators, body)
 
 
@@ -62,7 +63,7 @@ def work(function: TaskFunction) -> list[str]:
     return [*first, f"return {result}" if function.returns else result]
 
 
-def placeholder(function: TaskFunction, reason: str) -> TaskFunction:
+def placeholder(function: TaskFunction, naming: Naming, reason: str) -> TaskFunction:
     """A named task that holds the original call, and raises until someone fills it in."""
     call = function.call
     call.findings.clear()
@@ -72,8 +73,5 @@ def placeholder(function: TaskFunction, reason: str) -> TaskFunction:
     call.manual(f"Fill in the task `{function.key}`. {reason}")
     function.settings.pop("skips", None)
     function.placeholder, function.can_skip, function.returns = True, False, False
-    function.names = {"task", "NO_CACHE"}
     body = [*as_comment(call.task.source), f"raise NotImplementedError({reason!r})"]
-    lines = [f"@{settings.task_decorator(call)}", f"def {function.name}():", *(f"    {line}" for line in body)]
-    function.text = "\n".join(lines)
-    return function
+    return define(function, naming, [settings.task_decorator(call)], body)

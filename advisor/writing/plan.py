@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -19,6 +21,7 @@ from advisor.sensors.call import Call, Surroundings
 from advisor.sensors.family import EventSource
 from advisor.sensors.moments import keep_relative_text
 from advisor.writing import operators
+from advisor.writing.callbacks import HOOKS, callback_hooks
 from advisor.writing.dates import moved_cron
 from advisor.writing.functions import Naming, TaskFunction
 from advisor.writing.waits import Wait, read_wait, sensor_function
@@ -31,6 +34,30 @@ class PlannedSensor:
     decision: Decision
     event: EventSource
     new_cron: str | None
+    facts: guide.Facts
+
+
+class Company(NamedTuple):
+    """All that a sensor's findings may know of the patterns around it, so that they can be worked out ahead."""
+
+    held_up: bool  # by a suspended run
+    leaves: bool  # the run gives up its worker at some point
+
+
+def company_of(patterns: Counter[Pattern], parks: bool) -> Company:
+    held_up = "suspend" in patterns and (parks or patterns["suspend"] > 1)
+    return Company(held_up, "suspend" in patterns or "reschedule" in patterns or "event" in patterns)
+
+
+def clashes(kind: str, started_by: Collection[str]) -> bool:
+    """Several events may start one flow only if each names the date, so that the work is done once."""
+    return bool(started_by) and {kind, *started_by} != {"upstream"}
+
+
+@dataclass(frozen=True)
+class DagCallbacks:
+    call: Call  # holds what they need, and their findings
+    hooks: dict[str, list[str]]
 
 
 class Plan:
@@ -56,14 +83,22 @@ class Plan:
         self.naming = Naming(functions, {key: unused_name(name, self.taken, "value") for key, name in single.items()})
         self.functions: dict[str, TaskFunction] = {}
         self.sensors: dict[str, PlannedSensor] = {}
-        self.patterns: Counter[Pattern] = Counter()
         self.started_by: set[str] = set()  # the kinds of event that start the flow
         for sensor in dag.sensors:
             planned = self.sensors[sensor.key] = self.plan_sensor(sensor, answers.get(sensor.key) or Answers())
             self.functions[sensor.key] = planned.function
-            self.patterns[planned.decision.pattern] += 1
             if planned.decision.event_form == "start":
                 self.started_by.add(planned.event.kind)
+        patterns = Counter(planned.decision.pattern for planned in self.sensors.values())
+        self.company = {key: company_of(patterns, planned.function.parks) for key, planned in self.sensors.items()}
+
+    @cached_property
+    def own(self) -> DagCallbacks:
+        dag = self.dag
+        given = {name: value for name, value in dag.arguments.items() if name in HOOKS}
+        call = Call(Task("", None, "DAG", "DAG", None, False, dag.file, dag.line, dag.line, "", given), self.around)
+        hooks = callback_hooks(call, "flow_callback")
+        return DagCallbacks(call, hooks | {"on_crashed": hooks.get("on_failure", [])})
 
     def function(self, key: str) -> TaskFunction:
         if key not in self.functions:
@@ -123,16 +158,15 @@ class Plan:
         if decision.pattern == "schedule" and self.dag.bare:
             call.review("There is no DAG here, so the schedule is taken to be daily. Paste the DAG to get its own.")
         function = sensor_function(call, family, check, wait, decision, self.naming)
-        return PlannedSensor(function, wait, decision, event, new_cron)
+        return PlannedSensor(function, wait, decision, event, new_cron, facts)
 
     def own_event(self, sensor: Task) -> EventSource:
         resource = f"sensor.{self.name}.{prefect_name(sensor.key)}"
         return EventSource("custom", ("sensor.ready",), {"prefect.resource.id": [resource]})
 
     def event_forms(self, sensor: Task, event: EventSource) -> tuple[EventForm, ...]:
-        """Several events may start one flow only if each names the date, so that the work is done once."""
-        clashes = self.started_by and {event.kind, *self.started_by} != {"upstream"}
-        if sensor.upstream or sensor.repeats or sensor.only_if or event.lag is None or clashes:
+        late = sensor.upstream or sensor.repeats or sensor.only_if
+        if late or event.lag is None or clashes(event.kind, self.started_by):
             return ("wake",)
         return ("wake", "start") if self.schedule.exists else ("start", "wake")
 

@@ -11,6 +11,7 @@ from advisor.sensors.family import DEFAULT_TIMEOUT, EventSource
 from advisor.writing.deployments import event_filter
 from advisor.writing.flows import Flow
 from advisor.writing.scripting import script
+from advisor.writing.slas import sla_alerts
 
 WEBHOOK = {
     "name": "sensor-events",
@@ -53,7 +54,7 @@ def longest_gap(flow: Flow) -> float:
 
 
 def automations_script(flows: Sequence[Flow], target: Target) -> str | None:
-    found = [alert for flow in flows for alert in alerts(flow)]
+    found = [alert for flow in flows for alert in (*alerts(flow), *sla_alerts(flow.plan.name, flow.calls))]
     webhooks = [WEBHOOK] if target.prefect == "cloud" and outside_events(flows) else []
     return script("create_automations", ALERTS=found, WEBHOOKS=webhooks) if found or webhooks else None
 

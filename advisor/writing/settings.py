@@ -2,9 +2,12 @@
 
 from advisor.durations import in_words
 from advisor.lifting import index
-from advisor.sensors.call import Call
+from advisor.schedules import end_of
+from advisor.sensors.call import Call, called
 from advisor.values import UNKNOWN, known
+from advisor.writing.callbacks import callback_hooks
 from advisor.writing.functions import run_time_names
+from advisor.writing.slas import sla_hooks
 
 NO_MEANING = {
     "It only labels the task in Airflow's pages.": "owner doc doc_md doc_json doc_yaml doc_rst task_display_name "
@@ -18,7 +21,7 @@ NO_MEANING = {
     "The templates that read it are now plain Python.": "params",
 }
 NOT_CARRIED = {
-    "`{}` is not called. Attach it to the task as an `on_failure` or `on_completion` hook, or use an automation.": (
+    "`{}` is not called. Attach it to the task as a hook, or use an automation.": (
         "on_failure_callback on_success_callback on_retry_callback on_execute_callback on_skipped_callback "
         "pre_execute post_execute"
     ),
@@ -70,9 +73,15 @@ def time_limit(call: Call) -> list[str]:
     return [f"timeout_seconds={code}.total_seconds()" if seconds is None else f"timeout_seconds={seconds:.15g}"]
 
 
-def task_decorator(call: Call, *options: str) -> str:
+def task_decorator(call: Call, *options: str, can_skip: bool = False) -> str:
     call.changed("task_id", "The task's name.")
-    return f"task({', '.join([f'name={call.task.key!r}', *options, 'cache_policy=NO_CACHE'])})"
+    hooks = callback_hooks(call, "task_callback", can_skip=can_skip)
+    hooks["on_completion"] = [*sla_hooks(call), *hooks.get("on_completion", ())]
+    return called("task", f"name={call.task.key!r}", *options, *hook_options(hooks), "cache_policy=NO_CACHE")
+
+
+def hook_options(hooks: dict[str, list[str]]) -> list[str]:
+    return [f"{option}=[{', '.join(each)}]" for option, each in hooks.items() if each]
 
 
 def graph_settings(call: Call) -> dict[str, str]:
@@ -105,7 +114,9 @@ def account_for_the_rest(call: Call) -> None:
         if name in call.fates:
             continue
         is_off = (known(value) is not UNKNOWN and not known(value)) or could_not_apply(call, name)
-        if name in REASONS:
+        if name == "end_date" and (end := end_of(value)) and end == call.around.schedule.end:
+            call.changed(name, "A run for a later date ends at once.")
+        elif name in REASONS:
             call.dropped(name, REASONS[name])
         elif name in DIFFERENCES and not is_off:
             call.review(DIFFERENCES[name], name)

@@ -45,7 +45,7 @@ VARIABLE = re.compile(r"""\bVariable\.get\(\s*(?:key=)?["']([\w.-]+)["']""")
 
 def requirements(flows: Sequence[Flow], imports: Iterable[str]) -> tuple[list[str], list[str]]:
     """The packages to install, and the user's own imports whose package only they know."""
-    packages = {PACKAGES["prefect"]}.union(*(each.call.packages for flow in flows for each in flow.functions))
+    packages = {PACKAGES["prefect"]}.union(*(call.packages for flow in flows for call in flow.calls))
     users = {each.code.strip(): each for flow in flows for each in flow.plan.dag.definitions if each.imports}
     unknown = set()
     for statement in imports:
@@ -59,7 +59,7 @@ def requirements(flows: Sequence[Flow], imports: Iterable[str]) -> tuple[list[st
 
 
 def blocks_of(flows: Sequence[Flow], code: str) -> list[Block]:
-    blocks = {block for flow in flows for function in flow.functions for block in function.call.blocks}
+    blocks = {block for flow in flows for call in flow.calls for block in call.blocks}
     return sorted(blocks | {Block("connection", name) for name in NAMED_CONNECTION.findall(code)})
 
 
@@ -89,7 +89,7 @@ def setup_steps(flows: Sequence[Flow], target: Target, imports: Iterable[str], c
     commands += f"prefect deploy --all\nprefect worker start --pool {pool}"
     steps.append(SetupStep("Deploy", "Run this beside prefect.yaml, with the Python under flows/.", commands, "bash"))
     if automations := automations_script(flows, target):
-        explanation = "Run this once. Name a notification block, to be told when no event comes in time."
+        explanation = "Run this once. Name a notification block, to be told when an event or a task is late."
         steps.append(SetupStep("Create the automations", explanation, automations, "python", "create_automations.py"))
     steps += sender_steps(flows, target)
     if started := [f"{flow.plan.name}/{flow.plan.name}" for flow in flows if flow.in_form("start")]:

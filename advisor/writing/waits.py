@@ -116,7 +116,7 @@ def sensor_function(
     else:
         options, inner, body = looped(call, check, wait)
     decorators = [
-        settings.task_decorator(call, *options),
+        settings.task_decorator(call, *options, can_skip=function.can_skip),
         *[called("skips_on", *skipped_by)] * bool(skipped_by),
         *inner,
     ]

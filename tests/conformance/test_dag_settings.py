@@ -28,10 +28,11 @@ def test_max_active_runs_is_the_concurrency_limit(bench, version):
     [
         ({"schedule": DAILY, "catchup": True}, "catchup", "ready"),
         ({"schedule": DAILY, "default_args": '{"depends_on_past": True}'}, "depends_on_past", "review"),
-        ({"schedule": DAILY, "end_date": "datetime(2025, 1, 1)"}, "end_date", "review"),
+        ({"schedule": DAILY, "end_date": "datetime(2025, 1, 1)"}, "end_date", "ready"),
+        ({"schedule": DAILY, "end_date": "datetime.now()"}, "end_date", "review"),
         ({"schedule": "EventsTimetable([datetime(2024, 3, 5)])"}, "EventsTimetable", "review"),
     ],
-    ids=["catchup", "depends_on_past", "end_date", "timetable"],
+    ids=["catchup", "depends_on_past", "end_date", "unknown_end_date", "timetable"],
 )
 def test_what_is_not_carried_is_named(bench, version, arguments, words, status):
     (assessment,) = converted(bench, version, **arguments).assessments

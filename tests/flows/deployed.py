@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from tests.services.loopback import wait_until
@@ -62,6 +63,13 @@ class Deployed:
         state = {"type": "SCHEDULED", "state_details": {"scheduled_time": at} if at else {}}
         path = f"/deployments/{self.deployment(name)['id']}/create_flow_run"
         return self.post(path, parameters=parameters, state=state)["id"]
+
+    def schedule_last_hour(self, name):
+        """The run that the scheduler would have made, for a flow whose schedule is hourly and paused."""
+        deployment = self.deployment(name)
+        hour_ago = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
+        self.post(f"/deployments/{deployment['id']}/schedule", start_time=hour_ago, min_runs=1, max_runs=1)
+        return self.runs(name)[0]["id"]
 
     def run(self, run_id):
         return self.api.get(f"/flow_runs/{run_id}").raise_for_status().json()

@@ -22,6 +22,9 @@ def note(log, what):
 def work(task_id, log, what=None):
     return PythonOperator(task_id=task_id, python_callable=note, op_args=[log, what or task_id])
 
+def complain(context):
+    note("overdue", f"{context['ti'].task_id} {context['ti'].log_url}")
+
 def slow():
     time.sleep(8)
     note("parks", "slow")
@@ -75,6 +78,12 @@ with DAG("minutely", start_date=START, schedule_interval="* * * * *", catchup=Fa
 
 with DAG("follows", start_date=START, schedule_interval="* * * * *", catchup=False):
     ExternalTaskSensor(task_id="ticked", external_dag_id="minutely", external_task_id="tick") >> work("tock", "follows", "{{ ts }}")
+
+with DAG("in_time", start_date=START, schedule_interval="@hourly", catchup=False, default_args={"sla": timedelta(days=1)}):
+    HttpSensor(task_id="absent", http_conn_id="api", endpoint="absent", timeout=0, soft_fail=True) >> work("go", "in_time")
+
+with DAG("overdue", start_date=START, schedule_interval="@hourly", catchup=False, on_failure_callback=complain):
+    HttpSensor(task_id="missing", http_conn_id="api", endpoint="absent", timeout=0, sla=timedelta(seconds=10)) >> work("go", "overdue")
 
 with DAG("source", start_date=START, schedule_interval=None):
     work("make", "source", "{{ ds }}")

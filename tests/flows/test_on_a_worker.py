@@ -23,7 +23,7 @@ ANSWERS = {
     "arrived": Answers(push=True),
     "made": Answers(pattern="orchestrate"),
 }
-SCHEDULED = ("woken", "minutely", "follows", "midday")
+SCHEDULED = ("woken", "minutely", "follows", "midday", "in_time", "overdue")
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +66,20 @@ def notify(project, key, sequencer="1"):
     )
 
 
+def automation(project, name):
+    [found] = project.post("/automations/filter", automations={"name": {"any_": [name]}})
+    return found
+
+
+def events(project, names, **resource):
+    return project.post("/events/filter", filter={"event": {"name": names}, "resource": resource})["events"]
+
+
+def firings(project, name):
+    resource = f"prefect.automation.{automation(project, name)['id']}"
+    return events(project, ["prefect.automation.triggered"], id=[resource])
+
+
 def is_alive(pid):
     try:
         os.kill(pid, 0)
@@ -92,14 +106,25 @@ def test_a_bucket_notification_starts_the_flow_once_and_only_for_its_key(project
 
 def test_no_event_in_time_raises_an_alert_and_the_script_adds_nothing_twice(project):
     project.shell("python create_automations.py")
-    [alert] = project.post(
-        "/automations/filter", automations={"name": {"any_": ["by_request: nothing for wait_for_published"]}}
-    )
-    fired = {
-        "event": {"name": ["prefect.automation.triggered"]},
-        "resource": {"id": [f"prefect.automation.{alert['id']}"]},
-    }
-    assert wait_until(lambda: project.post("/events/filter", filter=fired)["events"], "the alert")
+    assert wait_until(lambda: firings(project, "by_request: nothing for wait_for_published"), "the alert")
+
+
+def test_a_missed_sla_raises_an_alert_and_the_dags_callback_learns_what_failed(project):
+    run = project.reaches(project.schedule_last_hour("overdue"), "Failed")
+    assert wait_until(lambda: firings(project, "overdue: SLA of 10 seconds"), "the alert")
+    [complaint] = wait_until(lambda: work(project, "overdue"), "the callback")
+    assert complaint.startswith("missing http")
+    assert complaint.endswith(run["id"])
+
+
+def test_a_run_in_time_sends_all_that_its_sla_expects_even_for_skipped_tasks(project):
+    run = project.reaches(project.schedule_last_hour("in_time"), "Skipped")
+    trigger = automation(project, "in_time: SLA of 86400 seconds")["trigger"]
+    assert trigger["threshold"] == 2
+    [start] = wait_until(lambda: events(project, trigger["after"], labels=trigger["match"]), "the start")
+    assert datetime.fromisoformat(start["occurred"]) == datetime.fromisoformat(run["expected_start_time"])
+    same_run = [start["resource"]["prefect.resource.id"]]
+    wait_until(lambda: len(events(project, trigger["expect"], id=same_run)) == 2, "an event for each task")
 
 
 def test_the_documented_request_starts_the_flow_which_checks_before_it_goes_on(project, api, converted):

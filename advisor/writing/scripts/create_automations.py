@@ -1,4 +1,4 @@
-"""Create the alerts, and on Prefect Cloud the webhook, that the event-driven flows need.
+"""Create the alerts, and on Prefect Cloud the webhook, that event-driven flows and SLAs need.
 
     python create_automations.py slack-webhook/alerts    # the notification block to alert through
 

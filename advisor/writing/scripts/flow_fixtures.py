@@ -45,7 +45,9 @@ def with_scripted_check(module: Any, name: str, answer: Callable[[], bool]) -> A
     task.args.args, task.body = [], ast.parse(body).body
     names = vars(module) | {"answer": answer, "no_pause": timedelta(0)}
     exec(ast.unparse(task), names)
-    return names[name].with_options(retry_delay_seconds=0)
+    scripted = names[name].with_options(retry_delay_seconds=0)
+    scripted.on_failure_hooks, scripted.on_completion_hooks = [], []  # a test must not alert anyone
+    return scripted
 
 
 @pytest.fixture

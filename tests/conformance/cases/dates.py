@@ -23,12 +23,16 @@ def case(name, schedule, at, zone=None, template=DATES, start="2024, 3, 1", run=
         body += ' >> PythonOperator(task_id="report", python_callable=report)'
     start_date = f'pendulum.datetime({start}, tz="{zone}")' if zone else f"datetime({start})"
     source = dag(body, IMPORTS, schedule=schedule, start_date=start_date, **dict(dag_arguments))
-    runs = (Run(at, **dict(run)),)
-    return Case(name, source, "success", lambda world: world.web.reply("/state", 200), runs=runs, **fields)
+    runs, expect = (Run(at, **dict(run)),), fields.pop("expect", "success")
+    return Case(name, source, expect, lambda world: world.web.reply("/state", 200), runs=runs, **fields)
 
 
 def template(name, text, **fields):
     return case(f"template-{name}", DAILY, "2024-03-10T06:00", template=text, **fields)
+
+
+def ending(end_date):
+    return {"dag_arguments": {"end_date": end_date}}
 
 
 NEW_YORK, BERLIN, AUTUMN = "America/New_York", "Europe/Berlin", "2024, 10, 20"
@@ -113,6 +117,17 @@ CASES = [
     case("schedule-interval", None, "2024-03-10T06:00", dag_arguments={"schedule_interval": DAILY}, **ONLY_2),
     case("unset-is-daily-on-2", None, "2024-03-10T00:00", **ONLY_2),
     case("unset-is-never-on-3", None, "2024-03-10T06:17", versions=("3",)),
+    case("on-the-end-date", DAILY, "2024-03-10T06:00", **ending("datetime(2024, 3, 10, 6)")),
+    case("end-date-by-logical-date", DAILY, "2024-03-10T06:00", **ending("datetime(2024, 3, 9, 6)"), **ONLY_2),
+    case("after-the-end-date", DAILY, "2024-03-10T14:17", run=BY_HAND, expect={}, **ending("datetime(2024, 3, 9)")),
+    case(
+        "end-date-in-default-args",
+        DAILY,
+        "2024-03-10T14:17",
+        run=BY_HAND,
+        expect={},
+        dag_arguments={"default_args": '{"end_date": pendulum.datetime(2024, 3, 10, 15, tz="Europe/Berlin")}'},
+    ),
     template("names", "{{ ds_nodash }} {{ ts_nodash }} {{ ts_nodash_with_tz }} {{ logical_date }}"),
     template("filters", "{{ data_interval_end | ds }} {{ data_interval_end | ds_nodash }} {{ logical_date | ts }}"),
     template("macros", "{{ macros.ds_add(ds, -7) }} {{ macros.ds_format(ds, '%Y-%m-%d', '%d.%m.%y') }}"),

@@ -4,7 +4,7 @@ from advisor.model import Answers
 from tests.conformance.case import Case, Run, dag
 
 DAILY = '"0 6 * * *"'
-IMPORTS = "from airflow.sensors.external_task import ExternalTaskSensor"
+IMPORTS = "import os\nfrom airflow.sensors.external_task import ExternalTaskSensor"
 # The upstream closes its books, except on the days that it is told to fail or skip.
 LEDGER_IMPORTS = """
 from airflow.exceptions import AirflowSkipException
@@ -43,7 +43,8 @@ def ledger(day=10, time="06:00", **fields):
 def case(name, arguments, upstream_runs, expect, checks, *, run=None, own=DAILY, theirs=DAILY, **fields):
     endings = {task: fields.pop(task, "success") for task in ("close", "pdf")}
     upstream = dag(fields.pop("body", ONE_TASK).format(**endings), LEDGER_IMPORTS, "ledger", schedule=theirs)
-    arguments = ", ".join(filter(None, ['external_dag_id="ledger"', arguments, "poke_interval=60, timeout=120"]))
+    awaited = f"external_dag_id={fields.pop('awaited', 'ledger')!r}"
+    arguments = ", ".join(filter(None, [awaited, arguments, "poke_interval=60, timeout=120"]))
     source = dag(f'ExternalTaskSensor(task_id="wait", {arguments})', IMPORTS + fields.pop("code", ""), schedule=own)
     fields = {"answers": POLL, "runs": (*upstream_runs, run or Run()), "files": {"ledger.py": upstream}, **fields}
     return Case(name, source, expect, proves=("ExternalTaskSensor",), expect_checks=checks, **fields)
@@ -69,6 +70,11 @@ TWO_DAYS = f"{CLOSE}, execution_date_fn=lambda date: [date, date - timedelta(day
 MIDNIGHT = "\n\ndef midnight(logical_date, **context):\n    return logical_date.replace(hour=0)\n"
 BY_NAME = "\n\ndef period_end(logical_date, data_interval_end):\n    return data_interval_end - timedelta(days=2)\n"
 BY_HAND = {"manual": True, "logical_date": "2024-03-04T12:30"}
+ON_2 = {"versions": ("2",)}
+GONE = 'external_task_id="gone", check_existence=True'
+# The converter cannot match this name with the upstream's tasks, so it leaves the question to the flow.
+UNREAD = 'external_task_id=os.getenv("AWAITED", "close")'
+KNOWN_LATE = "Prefect knows a flow's tasks only from its runs"
 
 CASES = [
     *timings("poke", "poke", POLL),
@@ -160,15 +166,23 @@ CASES = [
     ),
     passes("templated-task", "external_task_id=\"{{ 'CLOSE' | lower }}\""),
     passes("check-existence", f"{CLOSE}, check_existence=True"),
-    waits("no-such-task-on-3", 'external_task_id="gone", check_existence=True', versions=("3",)),
+    waits("no-such-task-on-3", GONE, versions=("3",)),
+    case("no-such-dag", "check_existence=True", [], "failed", 1, awaited="nobody", **ON_2),
+    case("no-such-dag-retried", "check_existence=True, retries=1", [], "failed", 2, awaited="nobody", **ON_2),
+    case("no-such-dag-soft-fail", "check_existence=True, soft_fail=True", [], "failed", 1, awaited="nobody", **ON_2),
+    case("no-such-dag-on-3", "check_existence=True", [], "failed", 3, awaited="nobody", versions=("3",)),
+    case("no-such-task", GONE, [ledger()], "failed", 1, run=Run(starts="2024-03-10T06:10"), **ON_2),
+    case("no-such-task-yet", GONE, [ledger(9)], "failed", 1, uncounted=KNOWN_LATE, says="wrong task name", **ON_2),
     case(
-        "no-such-task-on-2",
-        'external_task_id="gone", check_existence=True',
-        [ledger()],
+        "no-such-task-soft-fail",
+        f"{GONE}, soft_fail=True",
+        [ledger(9)],
         "failed",
         1,
-        versions=("2",),
         status="review",
-        differs="failed at once",
+        differs="wrong task name",
+        **ON_2,
     ),
+    case("existing-late", f"{UNREAD}, check_existence=True", [ledger(9), ledger(after_check=2)], "success", 3, **ON_2),
+    case("existing-never", f"{UNREAD}, check_existence=True", [ledger(9)], "failed", 3, **ON_2),
 ]

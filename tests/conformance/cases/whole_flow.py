@@ -87,6 +87,12 @@ choose >> [sensor("{{ (ti.xcom_pull(task_ids='choose') or ['never'])[-1] }}"), w
 """
 
 CASES = [
+    case(
+        "sla-changes-no-outcome",
+        'sensor("never", soft_fail=True) >> work("load")',
+        "skipped",
+        {"schedule": '"0 6 * * *"', "default_args": '{"sla": timedelta(minutes=1)}'},
+    ),
     *in_both_patterns("chain", 'work("first") >> sensor("late", mode=MODE) >> work("last")'),
     *in_both_patterns("chain-fails", 'work("first") >> sensor("never", mode=MODE) >> work("last")', "failed"),
     *in_both_patterns("chain-skips", 'sensor("never", soft_fail=True, mode=MODE) >> work("a") >> work("b")', "skipped"),
