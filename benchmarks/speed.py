@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed AIR2PHIN [FOLDER]
 
-AIR2PHIN is that program's path. FOLDER takes the place of the generated repository in the first row. It is only read.
+AIR2PHIN is that program's path. FOLDER is only read: it is uploaded too, and is the repository beside air2phin.
 """
 
 import os
@@ -67,6 +67,7 @@ def written(folder: Path, files: dict[str, str]) -> Path:
 def main(air2phin: str, given: str | None = None) -> None:
     with TemporaryDirectory() as name:
         scratch = Path(name)
+        pages.measure(scratch, SNIPPET, Path(given) if given else None)
         small, large = (written(scratch / str(dags), estates.repository(dags)) for dags in (150, 1500))
         snippet = written(scratch / "snippet", {"dag.py": SNIPPET})
         for title, source, rounds in (("A repository", Path(given or small), 1), ("One snippet", snippet, 5)):
@@ -80,7 +81,6 @@ def main(air2phin: str, given: str | None = None) -> None:
             converting(small, "--history", histories / f"{rows}.csv", rounds=1) for rows in (100_000, 1_000_000)
         )
         print(f"10 times the history rows: {long.seconds / short.seconds:.1f} times the time")
-        pages.measure(scratch, SNIPPET)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -36,9 +37,17 @@ class JsonLines(logging.Formatter):
 def log_requests(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         started = time.perf_counter()
-        response = get_response(request)
+        queries = 0
+
+        def counted(execute: Callable[..., object], *statement: object) -> object:
+            nonlocal queries
+            queries += 1
+            return execute(*statement)
+
+        with connection.execute_wrapper(counted):
+            response = get_response(request)
         milliseconds = round((time.perf_counter() - started) * 1000, 1)
-        response["Server-Timing"] = f"app;dur={milliseconds}"
+        response["Server-Timing"] = f"app;dur={milliseconds}, queries;desc={queries}"
         if logger.isEnabledFor(logging.INFO):
             fields = {"method": request.method, "route": route_of(request), "status": response.status_code}
             logger.info("request", extra={"fields": {**fields, "ms": milliseconds}})

@@ -25,6 +25,7 @@ INVITE_LIFETIME = timedelta(days=7)
 KEPT_UPLOADS = 10  # earlier sources of a plan that can be restored
 INLINE_FILES = 40  # an upload past either of these is read by a worker
 INLINE_CHARACTERS = 300_000
+LOOK_AHEAD_SENSORS = 200  # from this many in a project, a worker prepares its pages and bulk answers
 JOB_SILENCE = timedelta(seconds=environment.number("JOB_SILENCE", 60))  # after this, its worker counts as dead
 JOB_ATTEMPTS = 3
 JOB_QUEUE_LIMIT = timedelta(hours=1)

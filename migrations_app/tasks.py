@@ -16,6 +16,7 @@ from huey.contrib.djhuey import db_periodic_task, db_task
 from advisor.limits import Refused
 from advisor.model import READING_FORMAT
 from advisor.reading import pool
+from migrations_app.estate import derived
 from migrations_app.models import Change, Invite, Plan, Project, ShareLink, Upload
 from migrations_app.operations import history, uploads
 from migrations_app.operations.writes import editing, storable
@@ -25,6 +26,7 @@ State = Upload.State
 DIFFS_A_MINUTE = 100
 PROJECTS_A_MINUTE = 3
 NAMED_ERRORS = 20
+_working_ahead = threading.Lock()
 
 
 class Heartbeat(threading.Thread):
@@ -78,6 +80,7 @@ def read_upload(upload_id: str) -> None:
 def _read(upload: Upload, claim: QuerySet[Upload], heartbeat: Heartbeat) -> None:
     plan, sent = upload.plan, uploads.sent_in(upload)
     prepared = uploads.prepare(plan, sent, pool.read(sent, heartbeat.progress))
+    ready = derived.for_first_views(prepared, sent)
     plan.refresh_from_db()  # it may have been saved into a project meanwhile
     with editing(plan.project):
         uploads.reload(plan)
@@ -85,6 +88,24 @@ def _read(upload: Upload, claim: QuerySet[Upload], heartbeat: Heartbeat) -> None
             raise Refused("A later upload was read first, so this one was not used.")
         if claim.update(heard_at=timezone.now()):
             uploads.store(upload, prepared)
+            derived.keep(ready)
+
+
+@db_task(priority=-1)  # type: ignore[untyped-decorator]
+def work_ahead(project_id: str) -> None:
+    """Nothing waits for this: what it has not made yet is worked out on demand."""
+    if not _working_ahead.acquire(blocking=False):  # the other thread stays free for uploads
+        work_ahead.schedule((project_id,), delay=2)
+        return
+    try:
+        project = Project.objects.filter(pk=UUID(project_id)).first()
+        if project and not uploads.stale_plans().filter(project=project).exists():
+            plans = derived.plans_of(project)
+            derived.facts_of(plans)
+            derived.offers_of(plans)
+            derived.make_forecasts(project)
+    finally:
+        _working_ahead.release()
 
 
 def rescue(candidates: QuerySet[Upload]) -> None:

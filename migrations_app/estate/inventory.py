@@ -1,8 +1,9 @@
 """Every sensor of a project with its rank, its group and its figures, in a fixed number of queries."""
 
 from collections import Counter, defaultdict
+from copy import copy
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -11,6 +12,7 @@ import msgspec
 from django.db.models import Count, TextField
 from django.db.models.functions import Cast
 
+from advisor.estate.forecast import Reason
 from advisor.estate.graph import Graph, graph_of
 from advisor.estate.grouping import UPSTREAM_ELSEWHERE, UPSTREAM_HERE, Likeness, is_long, usual_answers
 from advisor.estate.history import History, Waits
@@ -18,9 +20,9 @@ from advisor.estate.ranking import Cost, cost_of
 from advisor.estate.slots import HOLDING_PATTERNS
 from advisor.estate.survey import Facts
 from advisor.model import Answers
-from migrations_app.estate.derived import Reason, facts_of, reasons_of
+from migrations_app.estate.derived import facts_of, plans_of
 from migrations_app.estate.models import RunHistory, Step, Tick
-from migrations_app.models import Plan, Project, Sensor, Stage, StoredDag
+from migrations_app.models import Project, Sensor, Stage, StoredDag
 
 UNANSWERED = Answers()
 NO_FACTS = Facts(1, None, "", "", False)
@@ -50,6 +52,7 @@ class Entry(msgspec.Struct, gc=False):
     assignee: str | None
     since: str
     version: int
+    reasons: str
     ticks: int = 0
     upstream_on_airflow: bool = False
     decided: bool = False
@@ -69,7 +72,7 @@ class Entry(msgspec.Struct, gc=False):
         return self.exception or self.stage in SETTLED
 
 
-COLUMNS = [name.replace("assignee", "assignee__username") for name in Entry.__struct_fields__[3:19]]
+COLUMNS = [name.replace("assignee", "assignee__username") for name in Entry.__struct_fields__[3:20]]
 
 
 @dataclass
@@ -106,10 +109,6 @@ class Totals:
         self.to_migrate = self.sensors - self.stages.get(WONT_MIGRATE, 0)
 
 
-def plans_of(project: Project) -> list[Plan]:
-    return list(project.plans.filter(deleted_at=None).order_by("created_at"))
-
-
 def shared_estate(project: Project) -> "Estate":
     """For reading only: requests share it until the project changes. Every edit but a renaming moves `updated_at`."""
     return _estate(project, project.updated_at, project.name, tuple(plan.name for plan in plans_of(project)))
@@ -117,7 +116,7 @@ def shared_estate(project: Project) -> "Estate":
 
 @lru_cache(maxsize=4)
 def _estate(project: Project, *_: object) -> "Estate":
-    return Estate(project)
+    return Estate(copy(project))  # the caller may go on to edit its own
 
 
 class Estate:
@@ -151,7 +150,7 @@ class Estate:
 
     def _rank(self) -> None:
         waits, days = (self.history.by_name(), self.history.days) if self.history else ({}, 1)
-        surveys = facts_of([plan for plan in self.plans if plan.version])
+        surveys = facts_of(self.plans)
         for entry in self.entries:
             entry.decided = entry.stage != TO_DO or entry.answers != UNANSWERED
             entry.holds_now = entry.mode == "poke"
@@ -212,12 +211,9 @@ class Estate:
     @cached_property
     def reasons(self) -> dict[str, tuple[Reason, list[Entry]]]:
         """Why sensors are not ready, by each reason's id: the worst first, then the most common."""
-        stamps = {dag_id: sum(entry.version for entry in entries) for dag_id, entries in self.by_dag.items()}
-        unready = [entry for entry in self.entries if entry.status != "ready"]
-        own = reasons_of(self.project, self.plans, {entry.id: stamps[entry.dag_id] for entry in unready})
-        found = defaultdict(list)
-        for entry in unready:
-            for reason in own.get(entry.id, ()):
+        found, decode = defaultdict(list), cache(msgspec.json.Decoder(list[Reason]).decode)
+        for entry in self.entries:
+            for reason in decode(entry.reasons):
                 found[reason].append(entry)
         ordered = sorted(found.items(), key=lambda pair: (pair[0].level, -len(pair[1])))
         return {reason.id: (reason, entries) for reason, entries in ordered}

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
                 ("mode", models.CharField(max_length=20)),
                 ("poke_interval", models.FloatField(null=True)),
                 ("timeout", models.FloatField(null=True)),
+                ("reasons", models.TextField(default="[]")),
                 ("answers_json", models.JSONField(default=dict)),
                 (
                     "stage",

@@ -66,6 +66,7 @@ class Sensor(models.Model):
     mode = models.CharField(max_length=20)
     poke_interval = models.FloatField(null=True)
     timeout = models.FloatField(null=True)
+    reasons = models.TextField(default="[]")  # as in Verdict
 
     # From people
     answers_json = models.JSONField(default=dict)

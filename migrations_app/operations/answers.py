@@ -1,6 +1,6 @@
 """Answering the guide, for one sensor or thousands, and taking answers back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -13,11 +13,13 @@ from django.utils import timezone
 
 from advisor.limits import Refused
 from advisor.model import Answers
-from migrations_app.models import Change, Project, Sensor
+from migrations_app.estate.derived import give_forecasts
+from migrations_app.models import Change, Project, Sensor, StoredDag
+from migrations_app.operations.ahead import look_ahead
 from migrations_app.operations.approvals import reassess
 from migrations_app.operations.history import differences, made_from
-from migrations_app.operations.results import DagWork, dags_of, work_for, work_on
-from migrations_app.operations.writes import Conflict, editing, insert_rows, update_rows
+from migrations_app.operations.results import DagWork, work_for, work_on
+from migrations_app.operations.writes import Conflict, editing, insert_columns, update_rows
 
 Choice = Callable[[Sensor], Answers]
 LABELS = {
@@ -74,40 +76,39 @@ def answer(sensor: Sensor, answers: Answers, by: User | None, seen: int | None =
 def answer_many(project: Project, sensors: QuerySet[Sensor], choose: Choice, by: User | None) -> Batch:
     """Gives each sensor the answers that `choose` returns for its current row, in a fixed number of queries."""
     with editing(project):
-        return _apply(work_on(project, dags_of(sensors)), set(sensors.values_list("pk", flat=True)), choose, by)
+        dag_of = dict(sensors.values_list("pk", "stored_dag"))
+        works = work_on(project, StoredDag.objects.filter(pk__in=set(dag_of.values()) - {None}))
+        if not give_forecasts(project, works):
+            look_ahead(project)
+        return _apply(works, dag_of.keys(), choose, by)
 
 
-def _apply(works: list[DagWork], chosen: set[UUID], choose: Choice, by: User | None, page: str = "") -> Batch:
-    batch, now = uuid4(), timezone.now()
-    touched, rows, changes, edited = [], list[Sensor](), [], set()
+def _apply(works: list[DagWork], chosen: Set[UUID], choose: Choice, by: User | None, page: str = "") -> Batch:
+    batch, touched, rows, edited = uuid4(), [], list[Sensor](), set()
+    summaries, befores, afters = [], [], []
+    targets = {plan: plan.target for plan in {work.plan for work in works}}
     for work in works:
-        count, target = len(rows), work.plan.target
+        count, target = len(rows), targets[work.plan]
         for sensor in work.sensors:
             if sensor.pk not in chosen or (new := choose(sensor)) == (old := sensor.answers):
                 continue
-            before = made_from(sensor, work.stored.digest, target)
+            befores.append(made_from(sensor, work.stored.digest, target))
             sensor.answers_json = msgspec.to_builtins(new)
             sensor.version += 1
             sensor.edited_in = page
             rows.append(sensor)
-            changes.append(
-                Change(
-                    sensor_id=sensor.pk,
-                    by_id=by.pk if by else None,
-                    at=now,
-                    kind=Change.Kind.ANSWERS,
-                    summary=_summary(old, new),
-                    batch=batch,
-                    before=before,
-                    after={**before, "answers": sensor.answers_json},
-                )
-            )
+            summaries.append(_summary(old, new))
+            afters.append({**befores[-1], "answers": sensor.answers_json})
             if msgspec.structs.replace(new, typical_wait=old.typical_wait) != old:  # run history is no one's choice
                 edited.add(sensor.pk)
         if len(rows) > count:
             touched.append(work)
     update_rows(rows, ["answers_json", "version", "edited_in"])
-    insert_rows(changes)
+    shared = {"by_id": by.pk if by else None, "at": timezone.now(), "kind": Change.Kind.ANSWERS.value, "batch": batch}
+    columns: dict[str, list[Any]] = {name: [value] * len(rows) for name, value in shared.items()}
+    columns["id"] = [UUID(int=batch.int ^ number) for number in range(len(rows))]  # neighbours, so quick to index
+    columns |= {"sensor_id": [row.pk for row in rows], "summary": summaries, "before": befores, "after": afters}
+    insert_columns(Change, columns)
     reassess(touched, by, "answers in its DAG changed", edited)
     return Batch(batch, len(rows))
 

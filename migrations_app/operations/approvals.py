@@ -61,8 +61,8 @@ def reassess(works: Sequence[DagWork], by: User | None, why: str, edited: Collec
     approvals = approvals_in(works)
     refilled, withdrawn = [], []
     for work in works:
-        for sensor in work.sensors:
-            if fill_columns(sensor, work.assess(sensor)):
+        for sensor, verdict in work.verdicts():
+            if fill_columns(sensor, verdict):
                 refilled.append(sensor)
             approval = approvals.get(sensor.pk)
             if approval and (sensor.pk in edited or not _carry_over(approval, work.result(sensor))):
@@ -85,6 +85,6 @@ def refill(works: Sequence[DagWork]) -> None:
     """Follows a change of engine. An approved sensor keeps its columns, as it keeps its code."""
     approved, refilled = approvals_in(works), list[Sensor]()
     for work in works:
-        refilled += (row for row in work.sensors if row.pk not in approved and fill_columns(row, work.assess(row)))
+        refilled += (row for row, verdict in work.verdicts() if row.pk not in approved and fill_columns(row, verdict))
         work.release()
     update_rows(refilled, ASSESSED)

@@ -14,6 +14,7 @@ from advisor.limits import Refused
 from advisor.model import Target
 from migrations_app.estate.models import follow_draft
 from migrations_app.models import Change, Plan, Project, Role
+from migrations_app.operations.ahead import look_ahead
 from migrations_app.operations.approvals import reassess, refill
 from migrations_app.operations.history import differences, made_from
 from migrations_app.operations.naming import name_flows
@@ -129,6 +130,7 @@ def change_settings(project: Project, changes: dict[str, Any], by: User | None, 
         update_rows(rows, ["version", "edited_in"])
         insert_rows(history)
         reassess(works, by, "the project's settings changed its code")
+        look_ahead(project)
 
 
 def rename(named: Project | Plan, name: str, was: str | None = None) -> None:
@@ -165,6 +167,7 @@ def set_plan_deleted(plan: Plan, deleted: bool, by: User | None) -> None:
 
 def _follow_plan(plan: Plan, by: User | None) -> None:
     name_flows(plan.project, by)
+    look_ahead(plan.project)
     reassess_dependants(plan.project, plan, set(plan.dags.values_list("dag_id", flat=True)), by)
 
 

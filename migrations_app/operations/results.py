@@ -5,67 +5,85 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from operator import attrgetter
 from pathlib import Path
+from uuid import UUID
 
 import msgspec
 from django.db.models import QuerySet
 
 import advisor
 from advisor.convert import Conversion
+from advisor.estate.forecast import Forecast, Verdict, foreseen, verdict_of
 from advisor.model import READING_FORMAT, Answers, Assessment, Dag, Listing, Task
 from migrations_app.models import Plan, Project, Sensor, StoredDag
 from migrations_app.models.sensors import Result
 
-ASSESSED = ("pattern", "status", "mode", "poke_interval", "timeout")
+ASSESSED = Verdict.__struct_fields__
 SINGLE_FETCHES = 3
 
 
 @cache
 def engine_version() -> str:
     """Changes with the engine's code, also between two commits of one release."""
-    files = sorted(Path(advisor.__file__).parent.rglob("*.py"))
+    files = sorted(file for kind in ("py", "tsv") for file in Path(advisor.__file__).parent.rglob(f"*.{kind}"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
-class OtherDags(Mapping[str, Dag]):
-    """A project's DAGs by id, the plan's own first. One page needs one or two, and a bulk answer most of them."""
+class Shelf:
+    """A project's stored DAGs, fetched when asked for. One page needs one or two, and a bulk answer most of them."""
 
-    def __init__(self, plan: Plan, fresh: Iterable[Dag] | None = None) -> None:
-        self.plan = plan
+    def __init__(self, project_id: UUID, without: Plan | None = None) -> None:
         self.rows = StoredDag.objects.exclude(dag_id="").filter(
-            plan__project=plan.project_id, plan__deleted_at=None, plan__reading_format=READING_FORMAT
+            plan__project=project_id, plan__deleted_at=None, plan__reading_format=READING_FORMAT
         )
+        if without:
+            self.rows = self.rows.exclude(plan=without)
+        self.found: dict[str, dict[UUID, bytes]] = {}
+        self.complete = False
+
+    @cached_property
+    def ids(self) -> dict[str, None]:
+        return dict.fromkeys(self.rows.order_by("dag_id").values_list("dag_id", flat=True))
+
+    def fetch(self, dag_id: str | None = None) -> None:
+        self.complete = dag_id is None
+        rows = self.rows if self.complete else self.rows.filter(dag_id=dag_id)
+        for name, plan, json in rows.order_by("plan__created_at", "position").values_list("dag_id", "plan_id", "json"):
+            self.found.setdefault(name, {})[plan] = bytes(json)
+
+    def copies(self, dag_id: str) -> dict[UUID, bytes]:
+        """By plan, the oldest first."""
+        if not self.complete and dag_id not in self.found and dag_id in self.ids:
+            self.fetch(dag_id if len(self.found) < SINGLE_FETCHES else None)
+        return self.found.get(dag_id, {})
+
+
+class OtherDags(Mapping[str, Dag]):
+    """A project's DAGs by id: the plan's own, or else the newest plan's. `fresh` replace the plan's stored ones."""
+
+    def __init__(self, plan: Plan, fresh: Iterable[Dag] | None = None, shelf: Shelf | None = None) -> None:
+        self.plan = plan
+        self.shelf = shelf or Shelf(plan.project_id, without=None if fresh is None else plan)
         self.found = {dag.dag_id: dag for dag in fresh or () if dag.dag_id}
-        if fresh is not None:
-            self.rows = self.rows.exclude(plan=plan)
-        self.fetches = 0
-
-    def _fetch(self, rows: QuerySet[StoredDag]) -> dict[str, bytes]:
-        found = rows.order_by("plan__created_at", "position").values_list("plan_id", "dag_id", "json")
-        return {dag_id: bytes(json) for _, dag_id, json in sorted(found, key=lambda row: row[0] == self.plan.pk)}
-
-    @cached_property
-    def _all(self) -> dict[str, bytes]:
-        return self._fetch(self.rows)
-
-    @cached_property
-    def _ids(self) -> dict[str, None]:
-        return dict.fromkeys([*self.found, *self.rows.order_by("dag_id").values_list("dag_id", flat=True)])
 
     def __getitem__(self, dag_id: str) -> Dag:
         if dag_id not in self.found:
-            if dag_id not in self._ids:
+            if not (copies := self.shelf.copies(dag_id)):
                 raise KeyError(dag_id)
-            self.fetches += 1
-            stored = self._all if self.fetches > SINGLE_FETCHES else self._fetch(self.rows.filter(dag_id=dag_id))
-            self.found[dag_id] = msgspec.json.decode(stored[dag_id], type=Dag)
+            json = copies.get(self.plan.pk) or next(reversed(copies.values()))
+            self.found[dag_id] = msgspec.json.decode(json, type=Dag)
         return self.found[dag_id]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._ids)
+        return iter({**self.found, **self.shelf.ids})
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len({**self.found, **self.shelf.ids})
+
+    def __bool__(self) -> bool:
+        """Without counting, which takes a query."""
+        return True
 
 
 @dataclass
@@ -76,6 +94,7 @@ class DagWork:
     stored: StoredDag
     sensors: list[Sensor]
     others: Mapping[str, Dag]
+    forecast: Forecast | None = None
 
     @cached_property
     def tasks(self) -> tuple[Task, ...]:
@@ -93,6 +112,11 @@ class DagWork:
     def assess(self, sensor: Sensor) -> Assessment:
         return self.conversion.assess(self.task(sensor).key)
 
+    def verdicts(self) -> list[tuple[Sensor, Verdict]]:
+        known = self.forecast and foreseen(self.forecast, [sensor.answers for sensor in self.sensors])
+        verdicts = known or [verdict_of(self.assess(sensor)) for sensor in self.sensors]
+        return list(zip(self.sensors, verdicts, strict=True))
+
     @cached_property
     def flow(self) -> Listing:
         return self.conversion.whole_flow()
@@ -106,10 +130,11 @@ class DagWork:
         return Result(self.assess(sensor), self.conversion.snippet(self.task(sensor).key), self.flow)
 
 
-def work_on(project: Project, dags: QuerySet[StoredDag] | None = None) -> list[DagWork]:
+def work_on(project: Project, dags: QuerySet[StoredDag] | None = None, shelf: Shelf | None = None) -> list[DagWork]:
     """These DAGs, or all of the project's, in three queries however many they are."""
     plans = {plan.pk: plan for plan in project.plans.filter(deleted_at=None).order_by("created_at")}
-    others = {pk: OtherDags(plan) for pk, plan in plans.items()}
+    shelf = shelf or Shelf(project.pk)
+    others = {pk: OtherDags(plan, shelf=shelf) for pk, plan in plans.items()}
     dags = (StoredDag.objects if dags is None else dags).filter(plan__in=list(plans))
     stored_dags = list(dags.order_by("plan__created_at", "position"))
     sensors = defaultdict(list)
@@ -134,9 +159,8 @@ def dags_of(sensors: QuerySet[Sensor]) -> QuerySet[StoredDag]:
     return StoredDag.objects.filter(pk__in=set(sensors.values_list("stored_dag", flat=True)) - {None})
 
 
-def fill_columns(sensor: Sensor, assessment: Assessment) -> bool:
+def fill_columns(sensor: Sensor, verdict: Verdict) -> bool:
     """True if any changed."""
-    before = [getattr(sensor, name) for name in ASSESSED]
-    sensor.pattern, sensor.status, sensor.mode = assessment.decision.pattern, assessment.status, assessment.mode
-    sensor.poke_interval, sensor.timeout = assessment.poke_interval, assessment.timeout
-    return before != [getattr(sensor, name) for name in ASSESSED]
+    before, after = attrgetter(*ASSESSED)(sensor), msgspec.structs.astuple(verdict)
+    vars(sensor).update(zip(ASSESSED, after, strict=True))
+    return bool(before != after)

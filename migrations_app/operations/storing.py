@@ -10,7 +10,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from advisor.convert import Conversion, flow_names, settle
-from advisor.model import READING_FORMAT, Answers, Assessment, Dag, ReadError, Reading, Target, Task
+from advisor.estate.forecast import Verdict, verdict_of
+from advisor.model import READING_FORMAT, Answers, Dag, ReadError, Reading, Target, Task
 from advisor.reading import intake
 from migrations_app.models import Approval, Change, EarlierDag, Plan, Project, Sensor, Source, StoredDag, Upload
 from migrations_app.operations import fingerprints
@@ -36,14 +37,14 @@ class _ReadDag:
     json: bytes
     digest: str
     sensors: list[tuple[str, Task, str]]  # each one's key, task and digest
-    assessed: dict[tuple[Target, tuple[Answers, ...]], list[Assessment]] = field(default_factory=dict)
+    assessed: dict[tuple[Target, tuple[Answers, ...]], list[Verdict]] = field(default_factory=dict)
 
-    def assess(self, rows: dict[str, Sensor], target: Target, others: OtherDags) -> list[Assessment]:
+    def assess(self, rows: dict[str, Sensor], target: Target, others: OtherDags) -> list[Verdict]:
         answers = {task.key: rows[key].answers if key in rows else Answers() for key, task, _ in self.sensors}
         inputs = (target, tuple(answers.values()))
         if inputs not in self.assessed:
             conversion = Conversion(self.dag, answers, target, others)
-            self.assessed[inputs] = [conversion.assess(key) for key in answers]
+            self.assessed[inputs] = [verdict_of(conversion.assess(key)) for key in answers]
         return self.assessed[inputs]
 
 
@@ -150,7 +151,7 @@ class Prepared:
         approved = set(Approval.objects.filter(sensor__plan=plan).values_list("pk", flat=True) if rows else ())
         unseen, present, differing = dict(rows), list[Sensor](), []
         for read, stored in zip(self.dags, dags, strict=True):
-            assessments = read.assess(rows, target, self.others)
+            verdicts = read.assess(rows, target, self.others)
             for index, (key, task, digest) in enumerate(read.sensors):
                 row = unseen.pop(key, None)
                 if row is None:
@@ -163,7 +164,7 @@ class Prepared:
                 row.stored_dag_id, row.index, row.position, row.digest = stored.pk, index, len(present), digest
                 _describe(row, stored, task)
                 if row.pk not in approved:
-                    fill_columns(row, assessments[index])
+                    fill_columns(row, verdicts[index])
                 present.append(row)
         for row in unseen.values():
             if row.stored_dag_id:

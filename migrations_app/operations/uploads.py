@@ -14,6 +14,7 @@ from advisor.limits import Refused
 from advisor.model import READING_FORMAT, ReadError, Reading
 from advisor.reading import intake, pool
 from migrations_app.models import Plan, Project, Upload
+from migrations_app.operations.ahead import look_ahead
 from migrations_app.operations.approvals import refill
 from migrations_app.operations.results import engine_version, work_on
 from migrations_app.operations.storing import Prepared
@@ -77,6 +78,7 @@ def prepare(plan: Plan, sent: intake.Upload, reading: Reading) -> Prepared:
 def store(upload: Upload, prepared: Prepared) -> None:
     plan = prepared.plan
     prepared.store(upload)
+    look_ahead(plan.project)
     too_old = Q(version__lte=plan.version - settings.KEPT_UPLOADS)
     plan.uploads.filter(too_old | Q(state=Upload.State.FAILED, created_at__lt=upload.created_at)).delete()
 
@@ -140,6 +142,8 @@ def bring_up_to_date(project: Project) -> bool:
         with editing(project):
             if stale.filter(pk=plan.pk).update(engine=engine_version()):
                 refill(work_on(project, plan.dags.all()))
+    if plans:
+        look_ahead(project)
     return bool(plans)
 
 

@@ -1,9 +1,11 @@
 """How a project is written to: one writer at a time, and many rows in one statement."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.utils import timezone
 
@@ -23,6 +25,14 @@ def editing(project: Project) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def locked(project: Project) -> Iterator[None]:
+    """As `editing`, but it does not count as a change."""
+    with transaction.atomic():
+        project.refresh_from_db(from_queryset=Project.objects.select_for_update())
+        yield
+
+
 def storable(text: str | None) -> str:
     """PostgreSQL cannot hold a NUL, which an escape in a string literal can make."""
     return (text or "").replace("\0", "\N{REPLACEMENT CHARACTER}")
@@ -33,26 +43,45 @@ def storable(text: str | None) -> str:
 
 def insert_rows(rows: Sequence[models.Model]) -> None:
     if rows:
-        fields = [field for field in rows[0]._meta.concrete_fields if not isinstance(field, models.AutoField)]
-        columns = ", ".join(f'"{field.column}"' for field in fields)
-        marks = ", ".join(["%s"] * len(fields))
-        _execute(f'INSERT INTO "{rows[0]._meta.db_table}" ({columns}) VALUES ({marks})', rows, fields)
+        names = [field.attname for field in rows[0]._meta.concrete_fields if not isinstance(field, models.AutoField)]
+        insert_columns(type(rows[0]), _columns(rows, names))
+
+
+def insert_columns(model: type[models.Model], columns: Mapping[str, list[Any]]) -> None:
+    """For rows that are too many to make instances of. No default is filled in."""
+    names, marks = ", ".join(f'"{name}"' for name in columns), ", ".join(["%s"] * len(columns))
+    _execute(f'INSERT INTO "{model._meta.db_table}" ({names}) VALUES ({marks})', model, columns)
 
 
 def update_rows(rows: Sequence[models.Model], names: Sequence[str]) -> None:
     if rows:
         meta = rows[0]._meta
-        fields = [field for field in meta.concrete_fields if field.name in names]
-        columns = ", ".join(f'"{field.column}" = %s' for field in fields)
-        _execute(f'UPDATE "{meta.db_table}" SET {columns} WHERE "{meta.pk.column}" = %s', rows, [*fields, meta.pk])
+        names = [field.attname for field in meta.concrete_fields if field.name in names]
+        setting = ", ".join(f'"{name}" = %s' for name in names)
+        sql = f'UPDATE "{meta.db_table}" SET {setting} WHERE "{meta.pk.column}" = %s'
+        _execute(sql, type(rows[0]), _columns(rows, [*names, meta.pk.attname]))
 
 
-def _execute(sql: str, rows: Sequence[models.Model], fields: Sequence[Any]) -> None:
+def _columns(rows: Sequence[models.Model], names: Sequence[str]) -> dict[str, list[Any]]:
+    return {name: list(map(attrgetter(name), rows)) for name in names}
+
+
+def _execute(sql: str, model: type[models.Model], columns: Mapping[str, list[Any]]) -> None:
+    prepared = [_prepared(model._meta.get_field(name), values) for name, values in columns.items()]
+    if rows := list(zip(*prepared, strict=True)):
+        with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+            cursor.executemany(sql, rows)
+
+
+def _prepared(field: Any, values: list[Any]) -> list[Any]:
+    """Both databases take JSON and UUIDs as text, which is several times quicker than asking Django for each value."""
+    field = field.target_field if field.is_relation else field
+    if isinstance(field, models.CharField | models.TextField | models.IntegerField | models.FloatField):
+        return values
+    if isinstance(field, models.JSONField):
+        return [None if value is None else msgspec.json.encode(value).decode() for value in values]
+    if isinstance(field, models.UUIDField):
+        return [value and value.hex for value in values]
     connection = connections[DEFAULT_DB_ALIAS]
-    columns = []
-    for field in fields:
-        values = [getattr(row, field.attname) for row in rows]
-        plain = isinstance(field, models.CharField | models.TextField | models.IntegerField | models.FloatField)
-        columns.append(values if plain else [field.get_db_prep_save(value, connection) for value in values])
-    with connection.cursor() as cursor:
-        cursor.executemany(sql, list(zip(*columns, strict=True)))
+    prepared = {value: field.get_db_prep_save(value, connection) for value in set(values)}
+    return [prepared[value] for value in values]

@@ -10,10 +10,12 @@ import msgspec
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from advisor.estate.forecast import verdict_of
 from advisor.reading import pool
 from migrations_app.estate.models import BulkAnswer, RunHistory, Tick
 from migrations_app.models import Approval, Change, Comment, Plan, Project, Role, Sensor, Stage, Upload
 from migrations_app.models.sensors import Result
+from migrations_app.operations.ahead import look_ahead
 from migrations_app.operations.approvals import is_outdated
 from migrations_app.operations.projects import new_draft
 from migrations_app.operations.results import ASSESSED, DagWork, engine_version, fill_columns, work_on
@@ -59,6 +61,7 @@ def unpack(stream: IO[bytes], owner: User) -> tuple[Project, list[str]]:
         Project.objects.filter(pk=project.pk).delete()
         raise
     project.refresh_from_db()
+    look_ahead(project)
     return project, [note.format(arrival.counts[name]) for name, note in NOTES.items() if arrival.counts[name]]
 
 
@@ -156,8 +159,8 @@ class _ArrivingPlan:
         for sensor in sensors:
             self._review(sensor, None)
         for work in works:
-            for sensor in work.sensors:
-                fill_columns(sensor, work.assess(sensor))
+            for sensor, verdict in work.verdicts():
+                fill_columns(sensor, verdict)
                 self._review(sensor, work)
             sensors += work.sensors
             work.release()
@@ -212,7 +215,7 @@ class _ArrivingPlan:
             if current and result.flow.filename != current.flow.filename:
                 return self._withdraw(sensor, "its flow was renamed")
             self.arrival.counts["differing"] += bool(current and is_outdated(result, current))
-        fill_columns(sensor, result.assessment)
+        fill_columns(sensor, verdict_of(result.assessment))
         json = msgspec.json.encode(result)
         return self.rows[Approval].append(Approval(sensor=sensor, json=json, **self.arrival.signed(approval)))
 

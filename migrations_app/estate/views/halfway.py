@@ -53,7 +53,7 @@ def _upstreams(estate: Estate, *, with_stages: bool) -> list[dict[str, Any]]:
 @require_safe
 def halfway(request: HttpRequest, project_id: UUID) -> HttpResponse:
     estate, dag = estate_for(request, project_id), request.GET.get("dag")
-    offers = offers_of([plan for plan in estate.plans if plan.version])
+    offers = offers_of(estate.plans)
     offered = [(entry, offer) for entry in estate.entries if (offer := offers.get(entry.plan, {}).get(entry.key))]
     rows = [(entry, offer) for entry, offer in offered if dag in (None, entry.dag_id)]
     changed, patches, watch = defaultdict(list), [], defaultdict[str | None, dict[str, None]](dict)
@@ -83,7 +83,7 @@ def halfway(request: HttpRequest, project_id: UUID) -> HttpResponse:
 @require_safe
 def airflow_patch(request: HttpRequest, plan_id: UUID) -> HttpResponse:
     plan, dag = access.plan_for(request, plan_id, Role.LINK), request.GET.get("dag")
-    offers = offers_of([plan])[plan.pk]
+    offers = offers_of([plan]).get(plan.pk, {})
     keys = offers if dag is None else plan.sensors.filter(dag_id=storable(dag)).values_list("key", flat=True)
     if not (diff := _patch(plan, [offers[key] for key in keys if key in offers])):
         raise Refused("No sensor here can safely be changed on Airflow. The Half-way page says why for each.")

@@ -13,14 +13,14 @@ from django.views.decorators.http import require_POST, require_safe
 from advisor.limits import Refused
 from migrations_app import access
 from migrations_app.estate import operations
-from migrations_app.estate.inventory import Entry, Estate, Group
+from migrations_app.estate.inventory import Entry, Estate, Group, shared_estate
 from migrations_app.estate.models import BulkAnswer, Step
 from migrations_app.estate.selection import ONLY, Selection
 from migrations_app.estate.views.pages import estate_for, estate_page, page_of, selection_of
 from migrations_app.estate.wording import STAGES
 from migrations_app.models import Role, Sensor, Upload
 from migrations_app.operations.results import work_for
-from migrations_app.operations.writes import Conflict, editing
+from migrations_app.operations.writes import Conflict, locked
 from migrations_app.templatetags.wording import PATTERNS
 from migrations_app.views.errors import status_of
 from migrations_app.views.guide import EVENT_FORMS, WORDING
@@ -149,8 +149,8 @@ def _chosen(form: QueryDict, selection: Selection) -> list[Entry]:
 def together(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project, form, user = access.project_for(request, project_id, Role.EDITOR), request.POST, access.user_of(request)
     try:
-        with editing(project):
-            selection = selection_of(request, Estate(project))
+        with locked(project):
+            selection = selection_of(request, shared_estate(project))
             chosen = _chosen(form, selection)
             if "step_done" in form:
                 done = form["step_done"] == "yes"

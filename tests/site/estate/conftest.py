@@ -7,6 +7,8 @@ from advisor.reading import intake
 from migrations_app.operations import uploads
 from tests.site.estate.generated import repository
 
+PAGES = ("project", "groups", "findings", "waiting", "order", "halfway", "spreadsheet", "report")
+
 
 def sent(files):
     return intake.from_streams((path, io.BytesIO(text.encode())) for path, text in files.items())

@@ -2,8 +2,6 @@ import csv
 import io
 
 import pytest
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from advisor.model import Answers
@@ -11,10 +9,8 @@ from advisor.reading import intake
 from migrations_app.estate import operations
 from migrations_app.models import Stage
 from migrations_app.operations import answers, projects, review, teams, uploads
-from tests.site.estate.conftest import sent
+from tests.site.estate.conftest import PAGES, sent
 from tests.site.estate.generated import dag_file, history, repository
-
-PAGES = ("project", "groups", "findings", "waiting", "order", "halfway", "spreadsheet", "report")
 
 
 def listed(response):
@@ -178,18 +174,3 @@ def test_every_page_opens_with_no_sensor_and_with_a_bare_one(project, owner, vis
     assert listed(visit()) == [("", "lone")]
     projects.set_plan_deleted(plan, True, owner)
     assert listed(visit()) == []
-
-
-def test_the_number_of_queries_does_not_grow(estate, visit, project, owner):
-    def counts(dags):
-        uploads.upload_again(estate, sent(repository(dags)), owner)
-        operations.take_history(project, io.BytesIO(history(dags, 2).encode()), "runs.csv", owner)
-        found = []
-        for route, form in [("answer_together", {"human": "yes", "everyone": ""}), *((page, None) for page in PAGES)]:
-            with CaptureQueriesContext(connection) as queries:
-                assert visit(route, form=form).status_code == 200
-            found.append(len(queries))
-        visit("answer_together", form={"human": "no"})
-        return found
-
-    assert [(few, many) for few, many in zip(counts(20), counts(60), strict=True) if many > few] == []

@@ -29,7 +29,7 @@ CARRIED = {
     "Project": "name target_json created_at",
     "Plan": "name version created_at updated_at",
     "Upload": "version payload file_count created_by created_at state",
-    "Sensor": "key since dag_id task_id class_name file line waits_on pattern status mode poke_interval timeout "
+    "Sensor": "key since dag_id task_id class_name file line waits_on pattern status mode poke_interval timeout reasons "
     "answers_json stage assignee rationale",
     "Approval": "by at json",
     "Change": "by at kind summary diff",
