@@ -19,7 +19,7 @@ from advisor.writing.functions import TaskFunction
 from advisor.writing.interplay import flow_findings
 from advisor.writing.modules import parts_of, standalone
 from advisor.writing.plan import Plan
-from advisor.writing.setup import PACKAGES, setup_steps
+from advisor.writing.setup import PACKAGES, requirements, setup_steps
 
 LEVELS = {"manual": 0, "review": 1, "info": 2}
 # A flow's folder comes first on the import path, so its file must not hide a module.
@@ -91,7 +91,7 @@ class Conversion:
             self.filename,
             code,
             prefect_yaml(deployments_of(flow, f"flows/{self.filename}"), self.plan.target),
-            tuple(setup_steps([flow], self.plan.target, parts.imports | lifted.imports, code)),
+            tuple(setup_steps([flow], self.plan.target, requirements([flow], parts.imports | lifted.imports), code)),
             tuple(function.key for function in flow.functions if function.placeholder),
         )
 

@@ -31,6 +31,10 @@ def block_slug(conn_id: str) -> str:
     return re.sub(r"[^a-z0-9]", "-", conn_id.lower())
 
 
+def variable_slug(key: str) -> str:
+    return re.sub(r"[^a-z0-9_-]", "_", key.lower())
+
+
 def as_comment(text: str) -> list[str]:
     lines = [re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", " ", line) for line in text.splitlines()]
     return [f"# {line}".rstrip() for line in lines]

@@ -30,36 +30,32 @@ def export(
     frozen = frozen or {}
     target = conversions[0].plan.target if conversions else Target()
     flows = [conversion.flow for conversion in conversions]
-    all_parts = [parts_of(flow) for flow in flows]
-    shared = shared_runtime(all_parts)
-    code = {
-        f"flows/{each.filename}": beside_shared(each.flow, parts)
-        for each, parts in zip(conversions, all_parts, strict=True)
-    }
-    current = {each.filename: each.flow for each in conversions if each.plan.dag.key not in frozen}
-    code |= tests_for(current)
+    parts = {each: parts_of(each.flow) for each in conversions}
+    current = [each for each in conversions if each.plan.dag.key not in frozen]
+    code = {f"flows/{each.filename}": beside_shared(each.flow, parts[each]) for each in current}
+    code |= tests_for({each.filename: each.flow for each in current})
+    shared = shared_runtime([parts[each] for each in current])
     if shared.definitions:
         code[f"flows/{SHARED_MODULE}.py"] = assemble(shared.imports, list(shared.definitions.values()))
     files = dict(zip(code, formatted(list(code.values())), strict=True))
     deployments: list[Document] = []
     for conversion in conversions:
-        path = f"flows/{conversion.filename}"
         if listing := frozen.get(conversion.plan.dag.key):
-            del files[path]
             files[f"flows/{listing.filename}"] = listing.code
             deployments += yaml.safe_load(listing.prefect_yaml)["deployments"]
         else:
-            deployments += deployments_of(conversion.flow, path)
-    copied = {path for parts in all_parts for definition in parts.definitions for path in definition.project_files}
+            deployments += deployments_of(conversion.flow, f"flows/{conversion.filename}")
+    copied = {path for each in parts.values() for definition in each.definitions for path in definition.project_files}
     files |= {
         path: CODING_LINE.sub(r"\1utf-8", modules[path]) for path in copied if path in modules and path not in files
     }
-    imports = shared.imports.union(*(parts.own_imports for parts in all_parts))
+    runtime = shared_runtime(list(parts.values())) if frozen else shared  # a frozen flow holds its own copy
+    needed = setup.requirements(flows, runtime.imports.union(*(each.own_imports for each in parts.values())))
     everything = "\n".join(files.values())
-    steps = setup.setup_steps(flows, target, imports, everything)
-    files |= {step.filename: step.code for step in steps if step.filename}
-    files["create_blocks.py"] = setup.blocks_script(flows, everything)
+    steps = setup.setup_steps(flows, target, needed, everything)
+    scripts = {step.filename: step.code for step in steps if step.filename}
+    files |= scripts | {"create_blocks.py": scripts.get("create_blocks.py") or setup.blocks_script(flows, everything)}
     files["prefect.yaml"] = prefect_yaml(deployments, target)
-    files["requirements.txt"] = "".join(f"{package}\n" for package in [*setup.requirements(flows, imports)[0], PYTEST])
+    files["requirements.txt"] = "".join(f"{package}\n" for package in [*needed.packages, PYTEST])
     files["MIGRATION.md"] = migration_notes(conversions, steps)
     return dict(sorted(files.items()))

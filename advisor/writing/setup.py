@@ -4,9 +4,10 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from advisor.model import SetupStep, Target
-from advisor.naming import prefect_name
+from advisor.naming import prefect_name, variable_slug
 from advisor.sensors.call import Block
 from advisor.writing.flows import Flow
 from advisor.writing.scripting import script
@@ -43,8 +44,12 @@ SECRET = re.compile(r"""Secret\.load\(\s*["']([a-z0-9-]+)["']""")
 VARIABLE = re.compile(r"""\bVariable\.get\(\s*(?:key=)?["']([\w.-]+)["']""")
 
 
-def requirements(flows: Sequence[Flow], imports: Iterable[str]) -> tuple[list[str], list[str]]:
-    """The packages to install, and the user's own imports whose package only they know."""
+class Requirements(NamedTuple):
+    packages: list[str]
+    unknown: list[str]  # the user's own imports, whose package only they know
+
+
+def requirements(flows: Sequence[Flow], imports: Iterable[str]) -> Requirements:
     packages = {PACKAGES["prefect"]}.union(*(call.packages for flow in flows for call in flow.calls))
     users = {each.code.strip(): each for flow in flows for each in flow.plan.dag.definitions if each.imports}
     unknown = set()
@@ -55,7 +60,7 @@ def requirements(flows: Sequence[Flow], imports: Iterable[str]) -> tuple[list[st
             packages.add(package)
         elif path[0] not in (*sys.stdlib_module_names, "airflow") and statement in users:
             unknown |= set() if users[statement].project_files else {path[0]}
-    return sorted(packages), sorted(unknown)
+    return Requirements(sorted(packages), sorted(unknown))
 
 
 def blocks_of(flows: Sequence[Flow], code: str) -> list[Block]:
@@ -68,8 +73,8 @@ def blocks_script(flows: Sequence[Flow], code: str) -> str:
     return script("create_blocks", CONNECTIONS=connections, SECRETS=sorted(set(SECRET.findall(code))))
 
 
-def setup_steps(flows: Sequence[Flow], target: Target, imports: Iterable[str], code: str) -> list[SetupStep]:
-    packages, unknown = requirements(flows, imports)
+def setup_steps(flows: Sequence[Flow], target: Target, needed: Requirements, code: str) -> list[SetupStep]:
+    packages, unknown = needed
     blocks = blocks_of(flows, code)
     explanation = "Wherever the flow runs, and where you deploy from."
     explanation += " Add your database's driver, such as psycopg2-binary." * any(each.kind == "sql" for each in blocks)
@@ -81,7 +86,7 @@ def setup_steps(flows: Sequence[Flow], target: Target, imports: Iterable[str], c
         steps.append(
             SetupStep("Save the blocks", explanation, blocks_script(flows, code), "python", "create_blocks.py")
         )
-    if names := sorted({re.sub(r"[^a-z0-9_-]", "_", name.lower()) for name in VARIABLE.findall(code)}):
+    if names := sorted({variable_slug(name) for name in VARIABLE.findall(code)}):
         commands = "\n".join(f"prefect variable set {shlex.quote(name)} VALUE" for name in names)
         steps.append(SetupStep("Set the variables", "These were Airflow Variables.", commands, "bash"))
     pool = shlex.quote(prefect_name(target.work_pool))

@@ -148,6 +148,11 @@ def block_for(kind: str, conn_id: str, connection: Connection) -> Any:
     return {"aws": aws_block, "gcp": gcp_block, "sql": sql_block}[kind](connection)
 
 
+def block_name(conn_id: str) -> str:
+    """The name that the flows load."""
+    return re.sub(r"[^a-z0-9]", "-", conn_id.lower())
+
+
 def main(files: list[str]) -> list[str]:
     """Saves all that it can, and returns what it could not."""
     saved, problems = STOCK | known_connections(files), []
@@ -157,7 +162,7 @@ def main(files: list[str]) -> list[str]:
         wanted |= {(kind, name.lower()) for name in fitting}
     owners: dict[tuple[str, str], str] = {}
     for kind, conn_id in sorted(wanted):
-        name = re.sub(r"[^a-z0-9]", "-", conn_id.lower())
+        name = block_name(conn_id)
         try:
             if (owner := owners.setdefault((kind, name), conn_id)).upper() != conn_id.upper():
                 raise ValueError(f"its block name, {name}, is taken by {owner}: rename one of them")
