@@ -69,7 +69,7 @@ class Flow:
         options = [f"name={self.plan.name!r}"]
         limit = seconds_of(given) if (given := self.plan.dag.arguments.get("dagrun_timeout")) else None
         options += [f"timeout_seconds={limit:.15g}"] if limit and not self.leaves_process else []
-        options += ["log_prints=True"] * any(not each.call.task.is_sensor for each in self.functions)
+        options += ["log_prints=True"] * self.may_print
         options += hook_options(self.plan.own.hooks) if self.whole else []
         lines = [
             f"@{called('flow', *options)}",
@@ -80,6 +80,13 @@ class Flow:
             lines += [f"@flow(name={self.wake_name!r})", f"def {self.plan.wake_function}():"]
             lines += [f"    wake_parked_runs({self.plan.name!r})"]
         return "\n".join(lines)
+
+    @property
+    def may_print(self) -> bool:
+        """Airflow put what a task printed in its log."""
+        names = {name for each in self.functions for name in each.names}
+        has_operators = any(not each.call.task.is_sensor for each in self.functions)
+        return has_operators or "print" in names or any("print(" in d.code for d in self.plan.around.closure(names))
 
     @property
     def required_parameters(self) -> list[str]:
@@ -161,7 +168,10 @@ class Flow:
     def upstream_of(self, function: TaskFunction) -> list[str]:
         if self.whole:
             return [key for key in function.call.task.upstream if key in self.plan.tasks]
-        return [key for key in self.keys[: self.keys.index(function.key)] if key in function.call.pulls]
+        earlier = self.keys[: self.keys.index(function.key)]
+        if any("rule" in each.settings for each in self.functions):
+            return [key for key in earlier if key in function.call.pulls]
+        return earlier[-1:]  # a snippet's few tasks take turns, in the DAG's order
 
     def is_straight(self) -> bool:
         """Whether plain calls, one after the other, do all that the graph would."""
@@ -170,7 +180,7 @@ class Flow:
             task = function.call.task
             only_first = function.parks or "asks" in function.settings
             steers = set(function.settings) - {"asks", "on_event"} - ({"rule"} if not position else set())
-            if task.repeats or task.only_if or "xcom" in function.parameters or (steers and rest):
+            if task.repeats or task.only_if or (rest and (steers or "xcom" in function.parameters)):
                 return False
             if "graph." in function.settings.get("asks", ""):
                 return False
@@ -181,7 +191,7 @@ class Flow:
         return all(before.key in self.upstream_of(after) for before, after in pairwise(self.functions))
 
     def straight(self) -> list[str]:
-        lines: list[str] = []
+        lines = ["xcom = XComs()"] * any("xcom" in function.parameters for function in self.functions)
         read = {key for function in self.functions for key in function.results}
         for function in self.functions:
             arguments = [*function.parameters, *(self.plan.naming.results[key] for key in function.results)]
