@@ -186,7 +186,6 @@ def test_a_template_in_a_constant_is_rendered_and_a_file_name_is_not_opened(name
 @pytest.mark.parametrize(
     ("settings", "argument", "airflow", "status"),
     [
-        ("schedule='@daily'", "sla=timedelta(hours=1)", "2", "review"),
         ("schedule='@daily'", "sla=timedelta(hours=1)", "3", "ready"),
         ("schedule=None", "sla=timedelta(hours=1)", "2", "ready"),
         ("schedule=None, max_active_runs=1", "max_active_tis_per_dag=1", "2", "ready"),

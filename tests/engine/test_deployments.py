@@ -46,7 +46,9 @@ def test_the_schedule_carries_over(arguments, version, schedule):
     [
         ("schedule='@daily', catchup=True", "catchup", "ready"),
         ("schedule=os.environ['CRON']", "schedule", "review"),
-        ("schedule='@daily', end_date=datetime(2030, 1, 1)", "end_date", "review"),
+        ("schedule='@daily', end_date=datetime(2030, 1, 1)", "end_date", "ready"),
+        ("schedule='@daily', end_date=datetime.now()", "end_date", "review"),
+        ("schedule='@daily', fail_fast=True", "fail_fast", "review"),
         ("schedule='@daily', default_args={'depends_on_past': True}", "depends_on_past", "review"),
     ],
 )

@@ -25,13 +25,18 @@ from airflow.sensors.external_task import ExternalTaskSensor
 from airflow.sensors.filesystem import FileSensor
 from notes import note
 
+def alarm(context):
+    note("alarm")
+
 with DAG(NAME, start_date=datetime(2024, 1, 1), schedule_interval=None):
     WAITS >> PythonOperator(task_id="work", python_callable=note, op_args=[NAME + " {{ ds }}"])
 """
 # The last two ids collide once they are made into file names.
 WAITS = {
     "ingest": """[
-        FileSensor(task_id="dropped", fs_conn_id="drop", filepath="{{ ds }}.csv", timeout=600),
+        FileSensor(
+            task_id="dropped", fs_conn_id="drop", filepath="{{ ds }}.csv", timeout=600, on_failure_callback=alarm
+        ),
         SqlSensor(task_id="staged", conn_id="db", sql="SELECT 1", retries=2, soft_fail=True),
     ]""",
     "clean-up": 'ExternalTaskSensor(task_id="ingested", external_dag_id="ingest", external_task_id="work")',
@@ -71,6 +76,8 @@ def test_the_exports_own_tests_pass_and_notice_a_changed_deadline(project):
     flow = project.folder / "flows" / "ingest.py"
     written = flow.read_text()
     assert "12 passed" in project.shell("env -u PREFECT_API_URL pytest -q tests")
+    assert "task_callback(alarm)" in written
+    assert not (project.folder.parent / "chain.log").exists()  # the wait that failed alerted nobody
     flow.write_text(written.replace("timeout=600", "timeout=300"))
     try:
         assert "1 failed, 2 passed" in project.shell("env -u PREFECT_API_URL pytest -q tests -k dropped || true")
