@@ -1,7 +1,7 @@
 """Airflow's run history, reduced to what ranking and the count of worker slots need."""
 
 from array import array
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 from math import ceil, fsum
 from statistics import median
@@ -52,6 +52,8 @@ def read_history(stream: IO[bytes], sensors: Iterable[Name]) -> tuple[History, b
     """The history of these sensors, and its timeline for `slots`. Rows of other tasks are passed over."""
     rows, wanted = Rows(stream), set(sensors)
     try:
+        if rows.at_most() > limits.HISTORY_ROWS:
+            deque(_counted(rows), maxlen=0)  # refuses before the slow work on dates
         try:
             return _Tally(rows, wanted, None).finish()
         except Refused as refusal:

@@ -30,6 +30,8 @@ class Rows:
 
     def __init__(self, stream: IO[bytes]) -> None:
         self.text = io.TextIOWrapper(stream, "utf-8-sig", errors="replace", newline="")
+        # A thread that reads every few milliseconds keeps the interpreter's lock from all the others.
+        self.text._CHUNK_SIZE = limits.MEGABYTE  # type: ignore[attr-defined]
         start = self.text.read(4096)
         if start.startswith("PK\x03\x04") or "\0" in start:
             raise Refused("The history is a workbook, an archive or UTF-16 text. Save it as CSV UTF-8.")
@@ -40,6 +42,13 @@ class Rows:
     @property
     def place(self) -> str:
         return f"Task instance {self.number:,}" if self.is_json else f"Line {self.number:,}"
+
+    def at_most(self) -> int:
+        """A bound on their number, from the bytes alone."""
+        self.text.seek(0)
+        marks = (b'"task_id"',) if self.is_json else (b"\n", b"\r")
+        chunks = iter(lambda: self.text.buffer.read(limits.MEGABYTE), b"")
+        return sum(max(map(chunk.count, marks)) + 1 for chunk in chunks)
 
     def __iter__(self) -> Iterator[Row]:
         self.text.seek(0)

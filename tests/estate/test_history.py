@@ -1,3 +1,4 @@
+import io
 import json
 import tracemalloc
 from datetime import datetime, timedelta
@@ -5,7 +6,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from advisor import limits
-from advisor.estate.history import Waits
+from advisor.estate.history import Waits, read_history
 from advisor.limits import Refused
 from tests.estate.runs import HEADER, RUNS, csv_of, instances, read
 
@@ -136,6 +137,27 @@ def test_past_the_limit_it_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "HISTORY_ROWS", len(RUNS) - 1)
     with pytest.raises(Refused, match="more than 7 rows"):
         read(csv_of())
+
+
+def test_too_many_rows_are_refused_before_any_date_is_read(monkeypatch):
+    monkeypatch.setattr(limits, "HISTORY_ROWS", len(RUNS) - 1)
+    monkeypatch.delattr("advisor.estate.history_cells.moment")
+    with pytest.raises(Refused, match="more than 7 rows"):
+        read(csv_of())
+
+
+def test_the_file_is_read_in_large_pieces_so_that_other_threads_get_their_turn():
+    class Counting(io.BytesIO):
+        reads = 0
+
+        def read1(self, size):
+            self.reads += 1
+            return super().read1(size)
+
+    stream = Counting(b"dag_id,task_id,start_date,duration\n" + b"d,w,2024-01-01 06:00:00,60\n" * 10_000)
+
+    assert read_history(stream, [("d", "w")])[0].rows == 10_000
+    assert stream.reads < 10
 
 
 @pytest.mark.parametrize("form", ["csv", "json"])
