@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
+from advisor import limits
 from advisor.limits import Refused
 from advisor.model import ReadError, Reading, SourceFile
 from advisor.reading.pool_messages import Merge, Open, Read, Screen, Screened
@@ -22,6 +23,10 @@ if TYPE_CHECKING:
 _LARGE_UPLOAD = 300_000  # characters. Below this a second child costs more than it saves.
 _BATCH = 200_000  # characters screened in one request
 _MOST_TIMEOUTS = 5
+_TOO_MANY_TASKS = (
+    "With their arguments written out, the upload's DAGs and tasks take more than"
+    f" {limits.UPLOAD_READING_BYTES // limits.MEGABYTE} MB, the limit for one upload. Send it in parts."
+)
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -98,8 +103,11 @@ class _Run:
         try:
             paths = [path for path in open_in(self.team[0]) if path not in ignored]
             results: dict[str, msgspec.Raw | ReadError] = {}
+            room = limits.UPLOAD_READING_BYTES
             for path, result in self._share(paths, read_one):
                 results[path] = result
+                if isinstance(result, msgspec.Raw) and (room := room - len(result)) < 0:
+                    raise Refused(_TOO_MANY_TASKS)
                 if progress:
                     progress(len(results), len(paths))
             readings = tuple(result for path in paths if isinstance(result := results[path], msgspec.Raw))

@@ -73,7 +73,7 @@ class DagRecorder:
             own["dag_id"] = Given(dag.dag_id, dag.site)
         describer = Describer(self.namer, source.path, set())
         self.arguments = {name: describer.describe(given) for name, given in (dates | own).items()}
-        tasks = tuple(self._task(task) for task in self.tasks)
+        tasks = tuple(self.run.count(self._task(task)) for task in self.tasks)
         findings = list(dag.findings)
         for folder in () if dag.bare else self.run.folders_listed:
             message = f"The DAG file lists {folder}. Only the files there that are in the upload were counted."
@@ -91,8 +91,8 @@ class DagRecorder:
             file=source.path,
             line=source.line(dag.site.node),
             tasks=tasks,
-            arguments=self.arguments,
-            definitions=self.namer.in_order(),
+            arguments=self.run.count(self.arguments),
+            definitions=self.run.count(self.namer.in_order()),
             unknowns=tuple(self.namer.unknowns),
             bare=dag.bare,
             findings=tuple(findings),

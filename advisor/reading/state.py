@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+import msgspec
+
+from advisor.limits import FILE_READING_BYTES, MEGABYTE
 from advisor.model import Place, ReadError
 from advisor.reading.drafts import DagDraft, GroupDraft, TaskDraft
 from advisor.reading.syntax import Node, Source
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
     from advisor.reading.project import Project
 
 Exit = str | None  # how a statement leaves its block: "continue", "break", "return" or "raise"
+Counted = TypeVar("Counted")
 
 CALL_DEPTH = 40
 IDLE_STEPS = 40_000  # with no task to show for them, a call is carried over as code
@@ -104,6 +108,7 @@ class Run:
     steps: int = 0
     fruitful_step: int = 0
     edges: int = 0
+    recorded: int = 0  # bytes
     doubts: int = 0  # operations so far whose outcome is not known, and that might raise
 
     def step(self, count: int = 1) -> None:
@@ -112,6 +117,13 @@ class Run:
             raise TooMuch(f"Its loops and calls take more than {TOTAL_STEPS:,} steps to follow.")
         if self.steps - self.fruitful_step > IDLE_STEPS and self.context.calls:
             raise Fruitless
+
+    def count(self, record: Counted) -> Counted:
+        self.recorded += len(msgspec.json.encode(record))
+        if self.recorded > FILE_READING_BYTES:
+            megabytes = FILE_READING_BYTES // MEGABYTE
+            raise TooMuch(f"With their arguments written out, its DAGs and tasks take more than {megabytes} MB.")
+        return record
 
     @property
     def now(self) -> int:

@@ -65,6 +65,8 @@ def test_a_factory_that_never_ends_is_flagged():
         "for a in range(999):\n  for b in range(999):\n    for c in range(999): pass",
         "def make():\n    FileSensor(task_id='w')\n    make()\n    make()\nmake()",
         "tasks = [EmptyOperator(task_id=f'{a}.{b}') for a in range(50) for b in range(50)]\ntasks >> tasks",
+        "path = 'a' * 99_000\nfor n in range(1000): FileSensor(task_id=f'w{n}', filepath=path)",
+        "notes = 'a' * 99_000\nfor n in range(1000): DAG(f'd{n}', doc_md=notes)",
     ],
 )
 def test_a_file_that_asks_too_much_is_refused(source):

@@ -110,6 +110,8 @@ def test_the_dags_zone_and_included_files():
     ("template", "cause"),
     [
         ("{{ ds ", "not valid Jinja"),
+        (r"{{ '\ud83d' }}", "half a character"),
+        pytest.param("{{ ds }}" * 2001, "more than 2,000 tags", id="too-many-tags"),
         ("{{ prev_data_interval_end_success }}", "prev_data_interval_end_success"),
         ("{{ conf.get('core', 'x') }}", "conf"),
         ("{{ ti.try_number }}", "ti.try_number"),

@@ -117,6 +117,15 @@ def test_a_file_past_the_time_cap_is_lost_alone(children, monkeypatch):
     assert (error.file, "too long" in error.message, task_ids(reading)) == ("dags/slow.py", True, ["a", "z"])
 
 
+def test_an_upload_whose_tasks_outgrow_the_limit_together_is_refused(monkeypatch):
+    monkeypatch.setattr("advisor.limits.UPLOAD_READING_BYTES", 500_000)
+    files = {f"{number}.py": sensor("wait", "'a' * 90_000") for number in range(3)}
+
+    assert task_ids(pool.read(upload_of({"0.py": files["0.py"]}))) == ["wait"]
+    with pytest.raises(Refused, match="Send it in parts"):
+        pool.read(upload_of(files))
+
+
 def test_an_upload_of_slow_files_is_given_up(children, monkeypatch):
     monkeypatch.setattr(pool_process, "SECONDS_PER_FILE", 0.5)
     monkeypatch.setattr(pool, "_MOST_TIMEOUTS", 2)

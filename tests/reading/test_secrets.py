@@ -95,7 +95,7 @@ def test_by_position(source, name):
         ("run.sh", '# don\'t\nexport API_TOKEN="§"\n'),
         ("copy.sql", "COPY t CREDENTIALS 'aws_secret_access_key=§'"),
         ("docker-compose.yml", "    POSTGRES_PASSWORD: §\n"),
-        ("requirements.txt", "--index-url https://me:§@packages.test/simple\n"),
+        ("requirements.txt", "--editable git+https://me:§@code.test/tools.git\n"),
     ],
 )
 def test_in_other_files(path, source):

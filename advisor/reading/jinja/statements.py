@@ -43,7 +43,11 @@ _LOOP_PARTS = {
 
 
 def parse(text: str) -> nodes.Template:
-    return _JINJA.parse(text)
+    template = _JINJA.parse(text)
+    for string in template.find_all(nodes.Const) if "\\" in text else ():
+        if re.search("[\ud800-\udfff]", str(string.value)):  # such text cannot be stored
+            raise jinja2.TemplateSyntaxError("an escape stands for half a character", string.lineno)
+    return template
 
 
 def output_tags(text: str) -> list[str]:

@@ -10,6 +10,7 @@ from itertools import count
 from jinja2 import TemplateSyntaxError, nodes
 from msgspec.structs import replace
 
+from advisor.limits import CHAINED_PARTS
 from advisor.model import RUN_NAMES, Finding, Value
 from advisor.reading.jinja.code import Code, TooLarge, build, concatenated, from_value, left_to_do
 from advisor.reading.jinja.environment import Environment
@@ -99,6 +100,8 @@ def _pieces(text: Value, environment: Environment) -> list[Code]:
     source = "".join(
         str(part.data) if part.kind == "constant" else f"{stem}{index}q" for index, part in enumerate(parts)
     )
+    if source.count("{{") + source.count("{%") > CHAINED_PARTS:  # it becomes one expression
+        return [left_to_do(f"The template has more than {CHAINED_PARTS:,} tags, which is the limit. Split it up.")]
     template, sources = _parsed(source)
     if changes_a_value(template):
         return [left_to_do("The template changes a list or a dict in place, which is not translated.")]
