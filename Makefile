@@ -3,7 +3,7 @@ PYTHONS ?= python3.11 python3.13
 BIN = .venv/bin
 LOCK = $(BIN)/uv pip compile --quiet --no-header --no-annotate --python-version 3.11
 
-.PHONY: run test test-postgres conformance bench installs lint format lock
+.PHONY: run test test-postgres conformance bench limits installs lint format lock
 
 run: .venv/run.installed
 	$(BIN)/sensor-advisor serve
@@ -23,6 +23,9 @@ bench: .venv/test.installed
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/air2phin -r requirements/air2phin.txt
 	$(BIN)/python -m compileall -q advisor migrations_app
 	$(BIN)/python -m benchmarks.speed .venv/air2phin/bin/air2phin $(FOLDER)
+
+limits: .venv/test.installed
+	$(BIN)/python -m benchmarks.limits
 
 installs: .venv/test.installed
 	$(BIN)/python -m tests.installing $(PYTHONS)
