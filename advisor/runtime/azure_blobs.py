@@ -11,6 +11,12 @@ from azure.storage.blob import BlobServiceClient
 from advisor.runtime.connections import Connection, load_connection
 
 
+def own_azure_identity(extras: dict[str, Any]) -> Any:
+    """The worker's, for a connection that holds no secret."""
+    names = ("managed_identity_client_id", "workload_identity_tenant_id")
+    return DefaultAzureCredential(**{name: extras[name] for name in names if extras.get(name)})
+
+
 def wasb_credential(saved: Connection, public_read: bool) -> Any:
     """The first way to sign in that the connection offers, in Airflow's order."""
     extras = saved.extra_dejson
@@ -23,18 +29,20 @@ def wasb_credential(saved: Connection, public_read: bool) -> Any:
         token = AzureSasCredential(urlsplit(token).query if token.startswith("https") else token)
     if secret := extras.get("shared_access_key") or token or saved.password or extras.get("account_key"):
         return secret
-    identity = ("managed_identity_client_id", "workload_identity_tenant_id")
-    return DefaultAzureCredential(**{name: extras[name] for name in identity if extras.get(name)})
+    return own_azure_identity(extras)
 
 
 def wasb_client(conn_id: str, *, public_read: bool = False) -> Any:
+    """The extras are also the client's options, such as `proxies` and `connection_verify`."""
     saved = load_connection(conn_id)
-    if text := saved.extra_dejson.get("connection_string"):
-        return BlobServiceClient.from_connection_string(text)
-    token = saved.extra_dejson.get("sas_token") or ""
+    extras = saved.extra_dejson
+    if text := extras.get("connection_string"):
+        return BlobServiceClient.from_connection_string(text, **extras)
+    token = extras.get("sas_token") or ""
     url = token.partition("?")[0] if token.startswith("https") else saved.host or ""
     url = url if "." in url else f"{saved.login}.blob.core.windows.net"
-    return BlobServiceClient(url if "://" in url else f"https://{url}", wasb_credential(saved, public_read))
+    url = url if "://" in url else f"https://{url}"
+    return BlobServiceClient(url, wasb_credential(saved, public_read), **extras)
 
 
 def wasb_blob_exists(wasb: Any, container: str, name: str, **options: Any) -> bool:

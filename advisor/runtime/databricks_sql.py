@@ -7,15 +7,23 @@ import requests
 from databricks import sql as databricks_sql
 
 from advisor.runtime.connections import load_connection
+from advisor.runtime.web import patient_session
 
 
 def warehouse_path(host: str, token: str, name: str | None) -> str:
-    reply = requests.get(
-        f"https://{host}/api/2.0/sql/warehouses", headers={"Authorization": f"Bearer {token}"}, timeout=60
-    )
-    reply.raise_for_status()
-    paths: dict[Any, str] = {each["name"]: each["odbc_params"]["path"] for each in reply.json().get("warehouses", [])}
-    return paths[name]
+    url = f"https://{host}/api/2.0/sql/warehouses"
+    page: dict[str, Any] = {}
+    with patient_session(requests.Session()) as session:
+        session.headers["Authorization"] = f"Bearer {token}"
+        while True:
+            reply = session.get(url, params={"page_token": page.get("next_page_token")}, timeout=60)
+            reply.raise_for_status()
+            page = reply.json()
+            for each in page.get("warehouses", []):
+                if each["name"] == name:
+                    return str(each["odbc_params"]["path"])
+            if not page.get("next_page_token"):
+                raise LookupError(f"The token can see no SQL warehouse named {name}")
 
 
 def databricks_connect(

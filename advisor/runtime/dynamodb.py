@@ -17,7 +17,8 @@ def dynamodb_value_is(
     try:
         item = dynamodb.get_item(TableName=table, Key=typed_key).get("Item", {})
     except ClientError as error:
-        if error.response["Error"]["Code"].startswith(("ResourceNotFound", "ProvisionedThroughput", "Throttling")):
+        not_yet = ("ResourceNotFound", "ProvisionedThroughput", "RequestLimitExceeded", "Throttling")
+        if error.response["Error"]["Code"].startswith(not_yet):
             return False
         raise
     return attribute in item and TypeDeserializer().deserialize(item[attribute]) in one_or_many(wanted)

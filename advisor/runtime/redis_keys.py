@@ -3,6 +3,7 @@
 from typing import Any
 
 from redis import Redis, RedisCluster
+from redis.cluster import ClusterNode
 
 from advisor.runtime.connections import extra_is_on, load_connection
 
@@ -19,7 +20,10 @@ def redis_client(conn_id: str) -> Any:
         "socket_timeout": 60,
     }
     if extra_is_on(saved, "cluster"):
-        return RedisCluster(**options)
+        listed = (each.strip().partition(":") for each in (saved.extra_dejson.get("startup_nodes") or "").split(","))
+        node: Any = ClusterNode
+        nodes = [node(host, int(port or 6379)) for host, _, port in listed if host]
+        return RedisCluster(startup_nodes=nodes, **options)
     return Redis(db=saved.extra_dejson.get("db") or 0, **options)
 
 

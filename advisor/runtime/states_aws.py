@@ -1,7 +1,24 @@
 """The AWS states that take more than one plain request."""
 
+import re
 import time
+from collections.abc import Callable
 from typing import Any
+
+from botocore.exceptions import ClientError
+
+
+def despite_throttling(request: Callable[[], Any]) -> Any:
+    """boto3 gives up within seconds. Airflow's sensor rode out a longer rate limit or outage."""
+    passing = "Throttl|LimitExceeded|TooMany|Throughput|Server|Internal|Unavailable|Gateway|Timeout"
+    for pause in (5, 10, 20, 40, 60, 60, 60, 60):
+        try:
+            return request()
+        except ClientError as error:
+            if not re.search(passing, error.response["Error"]["Code"]):
+                raise
+        time.sleep(pause)
+    return request()
 
 
 def batch_job(batch: Any, job_id: str) -> Any:
@@ -32,7 +49,21 @@ def quality_rules_pass(glue: Any, result_ids: list[str]) -> bool:
     return True
 
 
-def mwaa_get(mwaa: Any, environment: str, path: str) -> Any:
+def command_states(ssm: Any, command_id: str) -> list[str]:
+    """A command has a state on each instance, and a page holds 50 of them."""
+    pages = ssm.get_paginator("list_command_invocations").paginate(CommandId=command_id)
+    return [each["Status"] for page in pages for each in page.get("CommandInvocations", [])]
+
+
+def mwaa_get(mwaa: Any, environment: str, path: str, **query: Any) -> Any:
     """A reply from the REST API of an MWAA environment."""
-    request = {"Name": environment, "Path": path, "Method": "GET", "Body": {}, "QueryParameters": {}}
+    request = {"Name": environment, "Path": path, "Method": "GET", "Body": {}, "QueryParameters": query}
     return mwaa.invoke_rest_api(**request)["RestApiResponse"]
+
+
+def mwaa_last_run(mwaa: Any, environment: str, runs: str) -> str:
+    """Runs are listed oldest first, 100 to a page."""
+    page = mwaa_get(mwaa, environment, runs)
+    if (total := page.get("total_entries") or 0) > len(page["dag_runs"]):
+        page = mwaa_get(mwaa, environment, runs, offset=total - 1)
+    return str(page["dag_runs"][-1]["dag_run_id"])

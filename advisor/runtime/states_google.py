@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import requests
 from google.api_core import exceptions as google_errors
 from google.auth.transport.requests import AuthorizedSession
 
 from advisor.runtime.google import gcp_identity
+from advisor.runtime.web import patient_session
 
 
 class GoogleApi:
@@ -18,10 +18,7 @@ class GoogleApi:
         if getattr(credentials, "requires_scopes", False):
             credentials = credentials.with_scopes(["https://www.googleapis.com/auth/cloud-platform"])
         signed_in: Any = AuthorizedSession
-        self.session = signed_in(credentials)
-        # Google's own clients also ride out a brief outage.
-        retry = requests.adapters.Retry(6, backoff_factor=1, status_forcelist=(500, 503, 504), raise_on_status=False)
-        self.session.mount("https://", requests.adapters.HTTPAdapter(max_retries=retry))
+        self.session = patient_session(signed_in(credentials))
 
     def get(self, url: str, timeout: float = 120, **query: Any) -> Any:
         response = self.session.get(url, params=query, timeout=timeout)

@@ -4,9 +4,10 @@ from typing import Any
 from urllib.parse import urljoin
 
 import requests
-from azure.identity import ClientSecretCredential, DefaultAzureCredential
+from azure.identity import ClientSecretCredential
 from azure.mgmt.datafactory import DataFactoryManagementClient
 
+from advisor.runtime.azure_blobs import own_azure_identity
 from advisor.runtime.connections import load_connection
 
 DBT_STATUSES = {1: "Queued", 2: "Starting", 3: "Running", 10: "Success", 20: "Error", 30: "Cancelled"}
@@ -51,14 +52,12 @@ def dataprep_status(conn_id: str, job_group_id: int | str) -> Any:
 
 
 def data_factory_run(conn_id: str, run_id: str, resource_group: str | None = None, factory: str | None = None) -> Any:
-    """With no secret in the connection, Azure finds the worker's own identity."""
     connection = load_connection(conn_id)
     extras = connection.extra_dejson
     if connection.login and connection.password:
         credential: Any = ClientSecretCredential(extras["tenantId"], connection.login, connection.password)
     else:
-        identity = ("managed_identity_client_id", "workload_identity_tenant_id")
-        credential = DefaultAzureCredential(**{name: extras[name] for name in identity if extras.get(name)})
+        credential = own_azure_identity(extras)
     with DataFactoryManagementClient(credential, extras["subscriptionId"]) as api:
         resource_group, factory = resource_group or extras["resource_group_name"], factory or extras["factory_name"]
         return api.pipeline_runs.get(resource_group, factory, run_id).as_dict()

@@ -70,3 +70,11 @@ def http_ready(
             return False
         raise
     return check(response) if check else True
+
+
+def patient_session(session: requests.Session) -> requests.Session:
+    """Rides out a rate limit or a brief outage, as the service's own client does."""
+    statuses = (429, 500, 502, 503, 504)
+    retry = requests.adapters.Retry(6, backoff_factor=1, status_forcelist=statuses, raise_on_status=False)
+    session.mount("https://", requests.adapters.HTTPAdapter(max_retries=retry))
+    return session

@@ -59,11 +59,11 @@ class GCSHook(BaseHook):
         delimiter: str | None = None,
         match_glob: str | None = None,
     ) -> Any:
-        """As on Airflow, a listing that has folders gives only those."""
+        """As on Airflow, `max_results` sizes the pages, and folders hide the files."""
         bucket, names = self.get_conn().bucket(bucket_name), []
         for each in [prefix] if prefix is None or isinstance(prefix, str) else prefix:
             filters = {"prefix": each, "delimiter": None if match_glob else delimiter, "match_glob": match_glob}
-            blobs = bucket.list_blobs(max_results=max_results, versions=versions, **filters)
+            blobs = bucket.list_blobs(page_size=max_results, versions=versions, **filters)
             found = [blob.name for blob in blobs]
             names += [*blobs.prefixes] or found
         return names

@@ -9,16 +9,14 @@ COMMAND_RUNNING = "Pending Delayed InProgress Cancelling"
 
 
 def first_unfinished(failures: str) -> str:
-    """A command has a state on each instance."""
-    states = '[each["Status"] for each in $reply["CommandInvocations"]]'
-    return f'deciding_state({states}, first={tuple(f"{failures} {COMMAND_RUNNING}".split())}) or "Pending"'
+    return f'deciding_state($reply, first={tuple(f"{failures} {COMMAND_RUNNING}".split())}) or "Pending"'
 
 
 ROWS = (
     Row("BatchSensor", "Batch job", aws("batch"),
         "batch_job($client, $job_id)", "status",
         done="SUCCEEDED", waiting="SUBMITTED PENDING RUNNABLE STARTING RUNNING", otherwise="failed",
-        reason="statusReason", poke_interval=30, defaults={"max_retries": 4200},
+        reason="statusReason", patient=True, poke_interval=30, defaults={"max_retries": 4200},
         deferred=Deferred(attempts="max_retries", changes={"failed": "FAILED", "otherwise": "waiting"}),
         example='job_id="876da822-4198-45f2-a252-6cea32512ea8"'),
     Row("BatchComputeEnvironmentSensor", "Batch compute environment", aws("batch"),
@@ -84,10 +82,11 @@ ROWS = (
         done=Given("target_states", "Active"), failed="Failed", failure_wins=True, reason="Configuration.StateReason",
         example='function_name="resize_images"'),
     Row("SsmRunCommandCompletedSensor", "command", aws("ssm"),
-        "list_command_invocations(CommandId=$command_id)", first_unfinished("Cancelled TimedOut Failed"),
+        "command_states($client, $command_id)", first_unfinished("Cancelled TimedOut Failed"),
         failed="Cancelled TimedOut Failed", waiting=COMMAND_RUNNING, otherwise="done",
         variants=(when("fail_on_nonzero_exit", False, None,
                        state=first_unfinished("Cancelled TimedOut"), failed="Cancelled TimedOut"),),
+        note="Every instance counts. Airflow looked at the first 50 only.",
         poke_interval=120, defaults={"max_retries": 75, "fail_on_nonzero_exit": True},
         deferred=Deferred(attempts="max_retries", differs="Airflow waited for each instance in turn"),
         example='command_id="e3f1c5a8-7b52-4c1d-9a60-2f4e8d7b6c01"'),

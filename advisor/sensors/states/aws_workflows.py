@@ -11,7 +11,7 @@ MWAA_FIELDS = (
 MWAA_LOGIN = "This needs the permission `airflow:InvokeRestApi`. It does not fall back on a web login as Airflow did."
 MWAA_VERSION = {"airflow_version": "Only Airflow's fallback on a web login read it."}
 MWAA_EXAMPLE = 'external_env_name="analytics"; external_dag_id="orders"; external_dag_run_id="nightly"'
-LATEST_RUN = f'$external_dag_run_id = mwaa_get($client, $external_env_name, "{DAG_RUNS}")["dag_runs"][-1]["dag_run_id"]'
+LATEST_RUN = f'$external_dag_run_id = mwaa_last_run($client, $external_env_name, "{DAG_RUNS}")'
 
 ROWS = (
     Row("StepFunctionExecutionSensor", "execution", aws("stepfunctions"),

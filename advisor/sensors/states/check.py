@@ -49,11 +49,14 @@ def as_called(row: Row, call: Call) -> Row:
             name = variant.argument
             call.manual(f"`{name}` decides which code is written, and the source does not settle its value.", name)
         row = replace(row, **variant.changes) if chosen else row
-    return replace(row, **row.deferred.changes) if row.deferred and is_deferred(row, call) else row
+    if row.deferred and is_deferred(row, call):
+        return replace(row, patient=row.patient or bool(row.deferred.attempts), **row.deferred.changes)
+    return row
 
 
 def lookup(row: Row) -> list[str]:
     request = row.request if "$client" in row.request else f"$client.{row.request}"
+    request = f"despite_throttling(lambda: {request})" if row.patient else request
     lines = [f"$reply = {request}", f"$state = {follow('$reply', row.state)}"] if row.state else [f"$state = {request}"]
     return ["try:", *(f"    {line}" for line in lines), *row.rescue] if row.rescue else lines
 

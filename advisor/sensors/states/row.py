@@ -95,6 +95,7 @@ class Row:
     first: tuple[str, ...] = ()  # statements before the first check
     guard: tuple[str, ...] = ()  # statements before each request
     rescue: tuple[str, ...] = ()  # `except` clauses around the request
+    patient: bool = False  # Airflow asks AWS again while it is throttled, as every deferred waiter does
     then: str | None = None  # a further test, once the state is done
     pushes: tuple[str, str] | None = None  # an XCom's key and value
     defaults: Mapping[str, object] = field(default_factory=dict)

@@ -18,6 +18,12 @@ def refusal(code):
     return {"": {"refuse": code}}
 
 
+def throttled(name, state, code="ThrottlingException"):
+    """The first three requests are refused."""
+    script = [*[refusal(code)] * 3, *[replies(name, state)] * 9]
+    return f"stubs.replies = iter({script}).__next__"
+
+
 def glue_job_running(requests):
     """Counted by requests, since a trigger's first look is no check."""
     script = [replies("GlueJobSensor", state) for state in [*["RUNNING"] * requests, "SUCCEEDED"]]
@@ -60,6 +66,13 @@ CASES = [
     case("BedrockBatchInferenceSensor", "until-completed", ["Scheduled", "Completed"], "success",
          "success_state=BedrockBatchInferenceSensor.SuccessState.COMPLETED", expect_checks=2),
     case("BatchSensor", "never-listed", [{"": {"jobs": []}}], "failed", uncounted="jitter", expect_checks=1),
+    case("BatchSensor", "throttled", [], "success", uncounted="jitter",
+         stubs=throttled("BatchSensor", "SUCCEEDED", "TooManyRequestsException")),
+    case("GlueJobSensor", "throttled", [], "success", uncounted="backoff",
+         stubs=throttled("GlueJobSensor", "SUCCEEDED")),
+    case("AthenaSensor", "throttled", [], "success", stubs=throttled("AthenaSensor", "SUCCEEDED"), **INNER_LOOP),
+    case("BedrockKnowledgeBaseActiveSensor", "deferred-throttled", [], "success", "deferrable=True",
+         stubs=throttled("BedrockKnowledgeBaseActiveSensor", "ACTIVE"), **DEFERRED),
     case("BatchJobQueueSensor", "gone", [{"": {"jobQueues": []}}], "success", "treat_non_existing_as_deleted=True"),
     case("BatchJobQueueSensor", "missing", [{"": {"jobQueues": []}}], "failed", expect_checks=1),
     case("ComprehendCreateDocumentClassifierCompletedSensor", "warning", ["TRAINED_WITH_WARNING"], "failed",
