@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from advisor.lifting import reserved_names
 from advisor.linting import Complaint, complaints, formatted
 from advisor.model import RUN_NAMES, Dag, Definition, Finding
 from advisor.reading.tidying_edits import Mending
@@ -22,6 +23,7 @@ REASONS = {
     "F841": "may be read by name",
 }
 ROUNDS = 3  # one mend can uncover another
+_LOOP_TARGET = re.compile(r"\bfor ([\w, ()]{1,200}?) in\b")
 
 
 class Carried(NamedTuple):
@@ -91,14 +93,18 @@ def _tidy(pending: dict[Carried, str]) -> dict[Carried | None, tuple[str, list[s
 
 
 def _checked(sources: dict[Carried, str]) -> list[tuple[Carried, str, list[Complaint]]]:
-    """Those that ruff complains of. A first line stands for the rest of the flow's file."""
-    texts = [
-        f"import flow, task; {' = '.join([*key.given, 'left_to_do', '(flow, task)'])}\n{code}"
-        for key, code in sources.items()
-    ]
+    """Those that ruff complains of."""
+    texts = [f"{_first_line(key)}\n{code}" for key, code in sources.items()]
     found = complaints(texts, list(REASONS)) if texts else []
     own = [[complaint for complaint in each if complaint.location.row > 1] for each in found]
     return [(key, code, each) for (key, code), each in zip(sources.items(), own, strict=True) if each]
+
+
+def _first_line(key: Carried) -> str:
+    """Stands for the rest of the flow's file, with those of its imports that a loop variable could hide."""
+    looped = re.findall(r"\w+", " ".join(_LOOP_TARGET.findall(key.code)))
+    imports = ", ".join(dict.fromkeys(["flow", *filter(reserved_names().get, looped)]))
+    return f"{' = '.join([*key.given, 'left_to_do', '0'])}; import {imports}; {imports}"
 
 
 def _excused(code: str, found: list[Complaint]) -> str:

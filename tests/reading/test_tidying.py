@@ -69,6 +69,7 @@ SAMPLES = {
     "defined_twice": ("def one():\n    return 1\ndef one():\n    return 2\nreturn one()", "def one():  # noqa: F811"),
     "no_field": ("return f'{{a}}', rf'\\d', (f'''x\n''')", '"{a}",\n        r"\\d"'),
     "loop_variable": ("for task in (1, 2):\n    seen.append(task)\nreturn seen", "for task in (1, 2):  # noqa: F402"),
+    "hides_a_helper": ("for _, time in [(1, 2)]:\n    seen.append(time)\nreturn seen", "[(1, 2)]:  # noqa: F402"),
     "quoted_type": ("def one(context: 'Context') -> 'Reply':\n    return 1\nreturn one(2)", "def one(context):"),
     "name_probe": ("try:\n    return unicode\nexcept NameError:\n    return 'none'", "return unicode"),
 }
