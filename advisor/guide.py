@@ -42,6 +42,7 @@ class Facts:
     stateful: bool
     event_forms: tuple[EventForm, ...]  # those that fit, the default first
     new_cron: str | None  # the schedule that would make the wait needless
+    waits_itself: bool = False  # in its own `execute`
 
 
 def decide(facts: Facts, answers: Answers) -> Decision:
@@ -87,6 +88,10 @@ def questions(facts: Facts, answers: Answers) -> tuple[Question, ...]:
             answers.typical_wait,
             f"In the run history it usually waits {in_words(answers.typical_wait)}.",
         )
+    elif facts.waits_itself:
+        length = float("inf") if facts.timeout is None else facts.timeout
+        limit = "so the wait may be long" if facts.timeout is None else f"with a `timeout` of {in_words(length)}"
+        evidence = f"Its own code decides when to give up, {limit}."
     elif facts.timeout is None:
         length, evidence = float("inf"), "The timeout is worked out at run time, so the wait may be long."
     elif facts.timeout_line is None:
@@ -124,6 +129,9 @@ def options(facts: Facts) -> tuple[Option, ...]:
     if facts.stateful:
         forgets = "This sensor remembers its earlier checks, which a new process would forget, so it polls in one task."
         unavailable |= {"reschedule": forgets, "event": forgets}
+    if facts.waits_itself:
+        whole = "This class waits inside its own `execute`, which cannot be left between checks, so one task runs it."
+        unavailable |= {"reschedule": whole, "event": whole}
     if not facts.new_cron:
         unavailable["schedule"] = "Only a wait for a clock time, alone at the start of a daily or rarer DAG, fits."
     if not facts.upstream_flow:

@@ -122,6 +122,7 @@ class CustomClass(Record, frozen=True):
     template_fields: tuple[str, ...] = ()
     methods: tuple[str, ...] = ()  # that the user's classes define, at any depth
     stateful: bool = False  # a method other than __init__ changes `self`
+    undecorated: tuple[str, ...] = ()  # optional parameters of constructors that lack `@apply_defaults`
 
 
 class Task(Record, frozen=True):

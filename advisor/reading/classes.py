@@ -64,9 +64,10 @@ def plain_member(value: Thing) -> Thing:
 
 
 def pokes(of: Class) -> bool:
-    """A class with a `poke` of its own is a sensor, whichever operator it builds on."""
+    """A class with a `poke` of its own, or an `execute` and the name, is a sensor, whichever operator it builds on."""
     builds_on = any(type(each) is Code and not (each.dotted or "").startswith(_MARKERS) for each in of.ancestors)
-    return builds_on and any("poke" in each.scope.names for each in own_classes(of))
+    marks = {"poke", "execute"} if re.search(r"Sensor(Operator)?$", of.name) else {"poke"}
+    return builds_on and any(not marks.isdisjoint(each.scope.names) for each in own_classes(of))
 
 
 def is_wholly_known(value: Instance | Class) -> bool:

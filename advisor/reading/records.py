@@ -17,7 +17,7 @@ from advisor.reading.drafts import DagDraft, TaskDraft
 from advisor.reading.naming import Namer, Needs
 from advisor.reading.residue import all_of, has_jinja, to_code
 from advisor.reading.state import Run
-from advisor.reading.syntax import descendants
+from advisor.reading.syntax import descendants, dotted_name
 from advisor.reading.templates import Templates
 from advisor.reading.values import Condition, Given, Thing
 
@@ -195,6 +195,7 @@ class DagRecorder:
             template_fields=next((_strings(names.read(binding, self.run)) for binding in declared), ()),
             methods=tuple(dict.fromkeys(method.name.value for method in methods)),
             stateful=any(method.name.value != "__init__" and _changes_self(method) for method in methods),
+            undecorated=_undecorated([method for method in methods if method.name.value == "__init__"]),
         )
 
 
@@ -205,6 +206,16 @@ def _strings(fields: Thing) -> tuple[str, ...]:
     code = "".join(part for part in to_code(fields).parts if type(part) is str)
     held = (part.held for part in to_code(fields).parts if type(part) is v.Binding and type(part.held) is v.Code)
     return (*re.findall(r"'(\w+)'", code), *(name for each in held for name in _strings(each)))
+
+
+def _undecorated(initialisers: list[cst.FunctionDef]) -> tuple[str, ...]:
+    """The nearest constructor that names a parameter decides."""
+    found: dict[str, bool] = {}
+    for each in initialisers:
+        marked = any(dotted_name(decorator.decorator).endswith("apply_defaults") for decorator in each.decorators)
+        for parameter in (*each.params.params, *each.params.kwonly_params):
+            found.setdefault(parameter.name.value, bool(parameter.default) and not marked)
+    return tuple(name for name, is_undecorated in found.items() if is_undecorated)
 
 
 def _changes_self(method: cst.FunctionDef) -> bool:

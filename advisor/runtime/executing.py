@@ -7,12 +7,16 @@ from advisor.runtime.outcomes import NotReady
 from advisor.runtime.standins.sensor import PokeReturnValue
 
 
+def execute_once(operator: Any, context: dict[str, Any]) -> Any:
+    result = operator.execute(context)
+    operator.post_execute(context, result)
+    return result
+
+
 def execute_sensor(sensor: Any, context: dict[str, Any], wait: Callable[[], Any]) -> Any:
     """The sensor's own `execute`, with `wait` in the place of its base class's loop."""
     sensor.wait_for_poke = wait
-    result = sensor.execute(context)
-    sensor.post_execute(context, result)
-    return result
+    return execute_once(sensor, context)
 
 
 def one_round(execute: Callable[..., Any], sensor: Any, context: dict[str, Any], poke: Callable[[], Any]) -> Any:

@@ -9,7 +9,7 @@ from airflow.sdk import exceptions as airflows_exceptions
 from airflow.sdk.bases.operator import ExecutorSafeguard
 from prefect import get_run_logger
 
-from advisor.runtime.executing import execute_sensor
+from advisor.runtime.executing import execute_once, execute_sensor
 from advisor.runtime.outcomes import Fatal, Skip, TimedOut
 
 
@@ -41,3 +41,12 @@ def execute_provider(sensor: Any, context: dict[str, Any], wait: Callable[[], An
     with suppress(airflows_exceptions.TaskDeferred):
         return execute_sensor(sensor, context, wait)
     return wait()
+
+
+@airflow_outcomes()
+def execute_operator(operator: Any, context: dict[str, Any]) -> Any:
+    """Run an Airflow operator that does its own waiting."""
+    operator.__class__ = type(type(operator).__name__, (type(operator),), {"log": get_run_logger()})
+    ExecutorSafeguard.tracker.set(operator)  # or Airflow warns that no task runner called it
+    operator.pre_execute(context)
+    return execute_once(operator, context)

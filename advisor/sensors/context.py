@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 from advisor.model import Definition, Value
 from advisor.sensors.call import Call, called
+from advisor.writing.functions import STRING_OR_COMMENT
 
 DAY = ".to_date_string()"
 DAY_NODASH = '.strftime("%Y%m%d")'
@@ -69,7 +70,7 @@ def looked_up(text: str) -> set[str]:
     """A key that any reply might have, such as "task", counts only when it is read from the context itself."""
     holders = {*re.findall(r"(?:\*\*|def (?:poke|\w*execute)\(\w+,\s*)(\w+)", text), "ctx"}
     everyday = {"task", "dag", "var", "conn", "macros"}
-    pairs = LOOKED_UP.findall(text)
+    pairs = LOOKED_UP.findall(STRING_OR_COMMENT.sub(lambda found: found[0] * (found[0][0] != "#"), text))
     return {key for holder, key in pairs if key not in everyday or holder in holders or "context" in holder}
 
 

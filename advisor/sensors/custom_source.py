@@ -1,7 +1,9 @@
 """What the source of a user's sensor class says about how it has to be run."""
 
 import ast
+import math
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
 from advisor.model import CustomClass, Definition, Value
@@ -43,7 +45,18 @@ class ClassSource:
         names = {callee_name(node) for node in self.set_up if isinstance(node, ast.Call)}
         return self.changes_globals or any(not name.endswith(("Error", "Exception")) for name in names - REPEATABLE)
 
-    def takes(self, name: str, value: Value) -> bool:
+    def default_of(self, name: str) -> float | None:
+        """The nearest constructor's, if it is a number or a product of numbers."""
+        for each in self.initialisers:
+            pairs = zip(each.args.args[::-1], each.args.defaults[::-1], strict=False)
+            for parameter, default in [*pairs, *zip(each.args.kwonlyargs, each.args.kw_defaults, strict=True)]:
+                if parameter.arg == name:
+                    factors = ast.unparse(default).split(" * ") if default else [""]
+                    is_plain = all(re.fullmatch(r"\d+(\.\d+)?", factor) for factor in factors)
+                    return math.prod(map(float, factors)) if is_plain else None
+        return None
+
+    def takes(self, name: str, value: Value, for_the_base: Collection[str] = ()) -> bool:
         """Whether the constructor is given this. What only the base class reads is the task's business."""
         named = [{each.arg for each in (*one.args.args, *one.args.kwonlyargs)} for one in self.initialisers]
         if name == "task_id" or (named and name in named[0]):
@@ -51,6 +64,8 @@ class ClassSource:
         if value.inherited and any(isinstance(node, ast.keyword) and node.arg == name for node in self.set_up):
             return False  # the class passes its own
         if any(name in each for each in named) or (name in TASK_ARGUMENTS and name in self.read_from_self):
+            return True
+        if name in for_the_base and all(each.args.kwarg for each in self.initialisers):
             return True
         if name == "mode" and "reschedule" in self.read_from_self:
             return True
@@ -66,6 +81,13 @@ def review_differences(call: Call, custom: CustomClass, source: ClassSource) -> 
     name = call.task.class_name
     for method in (each for each in NEVER_CALLED if each in custom.methods):
         call.review(f"Nothing calls `{name}.{method}` here.")
+    if "execute" in custom.methods and "sleep" in source.text and call.value("execution_timeout"):
+        call.review("`execution_timeout` cannot interrupt a sleep of the sensor's own.", "execution_timeout")
+
+
+def review_the_wait(call: Call, custom: CustomClass, source: ClassSource) -> None:
+    """Where the flow's wait takes the place of Airflow's."""
+    name = call.task.class_name
     if changed := sorted(source.changed_later & {"poke_interval", "timeout", "soft_fail"}):
         call.review(f"{name} changes `self.{changed[0]}` as it runs. The wait keeps the value that it started with.")
     if custom.stateful and is_rescheduled(call):
@@ -80,5 +102,3 @@ def review_differences(call: Call, custom: CustomClass, source: ClassSource) -> 
             call.review(f"Airflow applied `{flags[0]}` only inside `poke`. Here it covers `{min(around_poke)}` too.")
     if "defer" in source.read_from_self:
         call.review(f"There is no triggerer here. Where {name} defers, its `poke` does the checking.")
-    if "execute" in custom.methods and "sleep" in source.text and call.value("execution_timeout"):
-        call.review("`execution_timeout` cannot interrupt a sleep of the sensor's own.", "execution_timeout")

@@ -30,6 +30,7 @@ class Check:
     interval: float | None = None  # seconds, where the sensor's own rules overrule `poke_interval`
     timeout: float | None = None  # likewise for `timeout`
     within: tuple[str, ...] = ()  # a function and its first arguments, which is given the whole wait to run
+    waits_itself: bool = False  # the test is the whole wait: it runs once, and gives the result
     form: str | None = None  # for a human input: an expression for the RunInput class, whose `answer` the test reads
     after: str | None = None  # for a human input: a `Step.skips` function
 

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from advisor.lifting import index
 from advisor.sensors.call import Block, BlockKind
-from advisor.writing.tracing import Function, Trace, callee_name
+from advisor.writing.tracing import ATTRIBUTE, Function, Trace, callee_name
 
 BLOCK_KINDS: dict[str, BlockKind] = {"AwsBaseHook": "aws", "GCSHook": "gcp", "DatabaseHook": "sql"}
 # An object that stands here is only looked at, or used in a way that is checked elsewhere.
 HARMLESS = (ast.Attribute, ast.Expr, ast.Compare, ast.If, ast.UnaryOp, ast.BoolOp, ast.IfExp, ast.FormattedValue)
-SET_BY_THE_TASK = {"BaseSensorOperator": ("dag", "dag_id", "params", "poke")}
+SET_BY_THE_TASK = {"BaseOperator": ("dag", "dag_id", "params"), "BaseSensorOperator": ("poke",)}
 
 
 class Held(NamedTuple):
@@ -50,7 +50,19 @@ def members_of(*lineage: ast.ClassDef) -> dict[str, ast.AST]:
 
 @cache
 def runtime_members(name: str) -> dict[str, ast.AST]:
-    return members_of(*runtime_lineage(name)) | dict.fromkeys(SET_BY_THE_TASK.get(name, ()), ast.Pass())
+    later = (member for each in runtime_lineage(name) for member in SET_BY_THE_TASK.get(each.name, ()))
+    return members_of(*runtime_lineage(name)) | dict.fromkeys(later, ast.Pass())
+
+
+@cache
+def is_operator(name: str) -> bool:
+    return any(each.name == "BaseOperator" for each in runtime_lineage(name))
+
+
+def parameters_of(name: str) -> set[str]:
+    """Those that a stand-in's own constructor names."""
+    initialiser = runtime_members(name).get("__init__")
+    return {each.arg for each in initialiser.args.args[1:]} if isinstance(initialiser, Function) else set()
 
 
 class Fit:
@@ -62,6 +74,8 @@ class Fit:
         self.blocks: dict[tuple[str, str], set[Block]] = defaultdict(set)  # by source and import
         self.own = cache(lambda cls: members_of(*self.trace.lineage(cls)) if cls else {})
         self.objects: dict[ast.AST, list[Held]] = {}
+        for node in self.trace.at if "SSHHook" in classes.values() else ():
+            self.follow_ssh_hook(node)
         for node in self.trace.at:
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
                 self.check_attribute(node)
@@ -69,6 +83,13 @@ class Fit:
                 self.check_construction(node)
             if isinstance(node, ast.Name | ast.Attribute | ast.Call):
                 self.check_escape(node)
+
+    def follow_ssh_hook(self, node: ast.AST) -> None:
+        """Two stand-ins take one: the operator keeps it as `self.hook`, and the file only uses it."""
+        if isinstance(node, ast.keyword) and node.arg == "ssh_hook" and "SSHExecuteOperator" in self.classes.values():
+            self.trace.give((ATTRIBUTE, "hook"), node.value)
+        elif isinstance(node, ast.Call) and callee_name(node) == "SSHTempFileContent":
+            self.trace.followed.update([*node.args, *(each.value for each in node.keywords)])
 
     def below(self, cls: ast.ClassDef | None, *, is_instance: bool = True) -> list[Held]:
         bases = (ast.unparse(base) for each in (self.trace.lineage(cls) if cls else ()) for base in each.bases)
@@ -129,7 +150,7 @@ class Fit:
         if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del) or isinstance(parent, HARMLESS):
             return
         for held in self.held(node) if entered or node not in self.trace.followed else ():
-            if not held.is_instance or held.runtime_class in ("BaseSensorOperator", "LoggingMixin"):
+            if not held.is_instance or held.runtime_class == "LoggingMixin" or is_operator(held.runtime_class):
                 continue
             if not (held.subclass and isinstance(node, ast.Name) and node.id in ("self", "cls")) and not (
                 entered and "__enter__" in {*runtime_members(held.runtime_class), *self.own(held.subclass)}
@@ -145,7 +166,8 @@ class Fit:
         given: dict[str, ast.expr] = dict(zip(parameters, values, strict=False))
         given |= {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
         spread = len(values) < len(call.args[unbound:]) or any(not keyword.arg for keyword in call.keywords)
-        passes_on = spread and callee_name(call) == "__init__" and held.runtime_class.startswith(("Base", "Logging"))
+        is_base = held.runtime_class.startswith(("Base", "Logging")) or is_operator(held.runtime_class)
+        passes_on = spread and callee_name(call) == "__init__" and is_base
         unknown = [name for name in given if name not in parameters and not function.args.kwarg]
         # A parameter whose type is None is accepted only for code that leaves it unset.
         only_none = [name for name, each in parameters.items() if getattr(each.annotation, "value", "") is None]

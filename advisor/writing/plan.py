@@ -151,6 +151,7 @@ class Plan:
             stateful=bool(check.state),
             event_forms=self.event_forms(sensor, event),
             new_cron=new_cron,
+            waits_itself=check.waits_itself,
         )
         decision = guide.decide(facts, answers)
         if decision.event_form == "start" and self.schedule.exists:

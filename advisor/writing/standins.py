@@ -19,6 +19,7 @@ METADATA = re.compile(
     r"\.(DagRun|TaskInstance|DagModel|DagBag|DagTag|XCom|Pool|TaskFail|TaskReschedule|SerializedDagModel|Log"
     r"|provide_session|create_session|NEW_SESSION|Session|settings|clear_task_instances|trigger_dag)$"
 )
+OLD_SSH = r"\bSSH(ExecuteOperator|TempFileContent)\b|(?<!subprocess)\.(Popen|check_output)\("
 OTHER_NAMES = RENAMED | {"State": "AirflowStates"}
 DRIVERS = {
     "PostgresHook": "psycopg2-binary",
@@ -151,6 +152,12 @@ def findings_about(call: Call, definitions: Sequence[Definition]) -> None:
 
 
 def stood_in(call: Call, definition: Definition, name: str, definitions: Sequence[Definition]) -> None:
+    if name.startswith("SSH") and (use := first_use(OLD_SSH, definitions)):
+        message = (
+            "Airflow 1.8's SSH classes are now small ones in the flow, which need the `ssh` program on the worker. "
+            "They were not compared with Airflow 1.8, so try this on your host."
+        )
+        report(call, "review", message, use[1])
     if name == "Variable":
         call.info("Airflow Variables are read from Prefect variables of the same name, in lower case.")
     elif is_traced(name):

@@ -23,7 +23,9 @@ def tests_for(flows: Mapping[str, Flow]) -> dict[str, str]:
 
 
 def is_testable(sensor: PlannedSensor) -> bool:
-    """Not a form for a person, nor a wait whose pace only a run knows."""
+    """Not a form for a person, a loop of the user's own, or a wait whose pace only a run knows."""
+    if sensor.facts.waits_itself:
+        return False
     function, wait = sensor.function, sensor.wait
     is_form = "asks" in function.settings and "require" not in function.names
     known = wait.timeout is not None and wait.interval is not None

@@ -132,11 +132,17 @@ class Trace:
         named = self.functions.get(name, ())
         return [each for each in named if isinstance(self.at[each].parent, ast.ClassDef) == is_attribute]
 
+    def is_unbound(self, call: ast.Call, function: Function) -> bool:
+        """As in `Parent.method(self, ...)`."""
+        receiver = getattr(getattr(call.func, "value", None), "id", "")
+        gives_self = [getattr(each, "id", "") for each in call.args[:1]] == ["self"]
+        return gives_self and receiver.lstrip("_")[:1].isupper() and self.is_method(function)
+
     def arguments(self, call: ast.Call) -> None:
         spread = any(isinstance(each, ast.Starred) for each in call.args) or any(not k.arg for k in call.keywords)
         for position, function in enumerate(self.callees(call)):
             names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)][self.is_method(function) :]
-            direct = [] if position and function.name == "__init__" else call.args
+            direct = [] if position and function.name == "__init__" else call.args[self.is_unbound(call, function) :]
             filled = {n: value for n, value in zip(names, direct, strict=False) if not isinstance(value, ast.Starred)}
             names += [each.arg for each in function.args.kwonlyargs]
             filled |= {each.arg: each.value for each in call.keywords if each.arg and each.arg in names}

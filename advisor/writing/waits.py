@@ -35,6 +35,9 @@ class Wait:
 
 
 def read_wait(call: Call, family: Family, check: Check) -> Wait:
+    if check.waits_itself:
+        until = in_code(check.timeout or family.timeout)
+        return Wait("", check.interval, until, check.timeout, "poke", None, False, (), False)
     every, interval = call.duration(family.interval_argument, family.poke_interval)
     if not check.limit:
         call.dropped("timeout", f"{family.name} ignores it here.")
@@ -93,7 +96,7 @@ def sensor_function(
     function = TaskFunction(call, naming.functions[call.task.key], parks=decision.pattern in ("reschedule", "event"))
     function.settings = settings.graph_settings(call)
     function.returns = check.gives != "nothing"
-    if not check.form:
+    if not (check.form or check.waits_itself):
         report_differences(call, wait, function.parks)
     first = opening(function, family, check, wait, decision)
     names = names_in([*first, *check.state, *check.setup, check.test, check.form or "", wait.every, wait.until])
@@ -103,12 +106,16 @@ def sensor_function(
         check = replace(check, gives="poke_value")
         function.returns = True
     if not call.flag("do_xcom_push", True) and not check.form:
-        check, function.returns = replace(check, test=f"bool({check.test})", gives="nothing"), False
+        test = check.test if check.waits_itself else f"bool({check.test})"
+        check, function.returns = replace(check, test=test, gives="nothing"), False
     function.can_skip = bool(skipped_by)
     options: list[str]
     inner: list[str]
     if check.form:
         options, inner, body = settings.retry_options(call), [], [*check.setup, f"return {check.test}"]
+    elif check.waits_itself:
+        options, inner = [*settings.retry_options(call), *settings.time_limit(call)], []
+        body = [*check.setup, f"return {check.test}" if function.returns else check.test]
     elif function.parks:
         options, inner, body = parked(function, check, wait, decision)
     elif checks := retries_needed(call, check, wait, decision):

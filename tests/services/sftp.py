@@ -46,7 +46,7 @@ def _answer(process):
 
 
 @contextmanager
-def sftp_server():
+def sftp_server(answer=_answer):
     async def listen():
         return await asyncssh.listen(
             HOST,
@@ -55,7 +55,7 @@ def sftp_server():
             server_host_keys=[sftp.host_key],
             authorized_client_keys=asyncssh.import_authorized_keys(sftp.client_key.export_public_key().decode()),
             sftp_factory=lambda channel: asyncssh.SFTPServer(channel, chroot=bytes(sftp.path)),
-            process_factory=_answer,
+            process_factory=answer,
             gss_host=None,
             max_startups=1000,  # Airflow leaves the connections that were refused open
         )

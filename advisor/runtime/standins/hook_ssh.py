@@ -1,21 +1,59 @@
 """The common uses of the SSH and SFTP hooks."""
 
 import stat
+import subprocess
 from datetime import datetime
 from fnmatch import fnmatchcase
 from select import select as select_readable
 from typing import Any
 
+from advisor.runtime.connections import Connection, extra_is_on
 from advisor.runtime.ssh import sftp_session, sftp_stat, ssh_connect
 from advisor.runtime.standins.hook_base import BaseHook
 from advisor.runtime.standins.sensor import AirflowException
 
 
-class SSHHook(BaseHook):
-    """A paramiko client, from a saved connection."""
+def ssh_program(saved: Connection) -> list[str]:
+    """The command line up to the host's name. Options may still follow it."""
+    extras = saved.extra_dejson
+    program = ["sshpass", "-e", "ssh"] if extra_is_on(saved, "sshpass") else ["ssh", "-oBatchMode=yes"]
+    options = {"ControlMaster": "no", "Port": saved.port, "User": saved.login}
+    options["ConnectTimeout"] = extras.get("connect_timeout")
+    if extra_is_on(saved, "tcp_keepalive"):
+        options |= {"TCPKeepAlive": "yes", "ServerAliveInterval": extras.get("server_alive_interval", 60)}
+    if extra_is_on(saved, "no_host_key_check"):
+        options |= {"StrictHostKeyChecking": "no", "UserKnownHostsFile": "/dev/null"}
+    program += [f"-o{name}={value}" for name, value in options.items() if value]
+    program += ["-i", extras["key_file"]] if extras.get("key_file") else []
+    return [*program, *["-t"] * extra_is_on(saved, "tty"), str(saved.host)]
 
-    def __init__(self, ssh_conn_id: str, *, cmd_timeout: float | None = 10) -> None:
-        self.ssh_conn_id, self.cmd_timeout = ssh_conn_id, cmd_timeout
+
+class SSHHook(BaseHook):
+    """Reaches the host of a saved connection."""
+
+    def __init__(
+        self, ssh_conn_id: str = "ssh_default", *, conn_id: str | None = None, cmd_timeout: float | None = 10
+    ) -> None:
+        self.ssh_conn_id, self.cmd_timeout = conn_id or ssh_conn_id, cmd_timeout
+
+    @property
+    def conn(self) -> Connection:
+        return self.get_connection(self.ssh_conn_id)
+
+    def _host_ref(self) -> str:
+        saved = self.conn
+        return f"{saved.login}@{saved.host}" if saved.login else str(saved.host)
+
+    def Popen(self, cmd: list[Any], **options: Any) -> Any:
+        """A command on the host, through the worker's `ssh` program."""
+        return subprocess.Popen([*ssh_program(self.conn), *cmd], **options)
+
+    def check_output(self, cmd: list[Any], *, sent: bytes = b"") -> bytes:
+        process = self.Popen(cmd, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        output, errors = process.communicate(sent)
+        if process.returncode:
+            raise AirflowException(f"{cmd} ended with status {process.returncode} on {self._host_ref()}: {errors}")
+        return bytes(output)
 
     def get_conn(self) -> Any:
         return ssh_connect(self.ssh_conn_id)

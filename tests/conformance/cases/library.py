@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tests.conformance.case import Case, dag, met_late_never
+from tests.conformance.cases import own_loop
 from tests.services.web import Reply
 
 ACME = "from tests.library.acme_sensors import AcmeVerdictSensor"
@@ -71,5 +72,6 @@ CASES = [
         acme("third-party-error-is-retried", "error", "failed", "retries=1", checks=2),
         own("subclass-of-an-official-sensor", SUBCLASS, 'endpoint="{{ ds }}"', 2),
         own("hook-beyond-its-stand-in", BEYOND_THE_STAND_IN, "", 1),
+        *own_loop.ON_THE_LIBRARY,
     )
 ]
