@@ -5,12 +5,15 @@ import shutil
 import pytest
 from allauth.account.models import EmailAddress
 from django.contrib.auth.models import User
+from django.db import connections
 from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
+from advisor.model import Answers
 from advisor.reading import intake
+from migrations_app.api.models import issue
 from migrations_app.models import Role
-from migrations_app.operations import projects, uploads
+from migrations_app.operations import answers, projects, teams, uploads
 from tests.site.browsing import PASSWORD
 from tests.site.samples import ORDERS
 
@@ -59,6 +62,29 @@ def sensor(plan):
 
 
 @pytest.fixture
+def world(project, plan, sensor, owner, viewer):
+    """A value for each parameter that a route can have."""
+    answers.answer(sensor, Answers(freed=True), owner)
+    teams.invite(project, Role.VIEWER, owner)
+    teams.share(project, plan, 1, owner)
+    issue(owner, "CI")
+    return {
+        "token_id": owner.tokens.get().pk,
+        "project_id": project.pk,
+        "plan_id": plan.pk,
+        "sensor_id": sensor.pk,
+        "upload_id": plan.upload.pk,
+        "change_id": sensor.changes.get().pk,
+        "member_id": viewer.memberships.get().pk,
+        "invite_id": project.invites.get().pk,
+        "link_id": project.share_links.get().pk,
+        "bulk_id": project.bulk_answers.create(id=sensor.changes.get().batch).pk,
+        "part": "python",
+        **dict.fromkeys(["token", "uidb36", "key", "provider_id"], "unknown"),
+    }
+
+
+@pytest.fixture
 def signed_in():
     def client_of(user):
         client = Client()
@@ -87,4 +113,5 @@ def open_browser(transactional_db, live_server, monkeypatch):
 
         yield new_page
         browser.close()
+        connections.close_all()  # under that loop Django opens a connection of its own, which is out of reach later
     assert problems == []

@@ -1,10 +1,13 @@
-"""Who may use each route. test_access.py finds the routes in the URL configuration, and fails for one that is not here.
+"""Who may use each route. test_access.py fails for a route of the URL configuration that has no rule here.
 
-A key is a route's name, with its namespace if it has one. Its parameters are filled from the `world` fixture there.
+A key is a route's name, with its namespace if it has one. Its parameters are filled from the `world` fixture.
 """
 
 from dataclasses import dataclass, field
 from enum import Enum
+from urllib.parse import urlencode
+
+from django.urls import URLResolver, get_resolver, reverse
 
 from migrations_app.models import Role
 from tests.site.samples import ORDERS, REPORT
@@ -141,3 +144,31 @@ RULES = {
     "socialaccount_signup": Rule(Open.ANYONE),
     "socialaccount_connections": Rule(Open.SIGNED_IN),
 }
+
+
+def routes(patterns=None, namespace="", parameters=()):
+    for route in get_resolver().url_patterns if patterns is None else patterns:
+        found = (*parameters, *route.pattern.regex.groupindex)
+        if isinstance(route, URLResolver):
+            yield from routes(route.url_patterns, namespace + (f"{route.namespace}:" if route.namespace else ""), found)
+        else:
+            yield f"{namespace}{route.name or route.pattern}", found
+
+
+ROUTES = dict(routes())
+
+
+def rules_of(route):
+    return RULES[route] if isinstance(RULES[route], list) else [RULES[route]]
+
+
+def address_of(route, world):
+    return reverse(route, kwargs={name: world[name] for name in ROUTES[route]})
+
+
+def gets(world):
+    """Each route that can be fetched without a token: its name, its address with a query, and its rule."""
+    for route in ROUTES:
+        for rule in rules_of(route):
+            if rule.method == "GET" and not rule.api:
+                yield route, f"{address_of(route, world)}?{urlencode(rule.data)}".rstrip("?"), rule

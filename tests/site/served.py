@@ -12,7 +12,9 @@ import requests
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+    """Left in TIME_WAIT, so that the system gives it to nobody else while a server starts on it."""
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 

@@ -7,55 +7,19 @@ import pytest
 from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 from django.utils import timezone
 
-from advisor.model import Answers
 from advisor.reading import intake
 from migrations_app.api.models import issue
 from migrations_app.models import Plan, Project, Role, ShareLink
-from migrations_app.operations import answers, teams, uploads
+from migrations_app.operations import teams, uploads
 from tests.site.conftest import make_user
-from tests.site.route_rules import RULES, Open
+from tests.site.route_rules import ROUTES, RULES, Open, address_of, rules_of
 from tests.site.samples import BARE, REPORT
 
 ROLES = {"owner": Role.OWNER, "editor": Role.EDITOR, "viewer": Role.VIEWER, "link holder": Role.LINK}
 PRIVATE = ("Warehouse", "wait_for_orders", "s3://landing/orders/{{")
-
-
-def routes(patterns=None, namespace="", parameters=()):
-    for route in get_resolver().url_patterns if patterns is None else patterns:
-        found = (*parameters, *route.pattern.regex.groupindex)
-        if isinstance(route, URLResolver):
-            yield from routes(route.url_patterns, namespace + (f"{route.namespace}:" if route.namespace else ""), found)
-        else:
-            yield f"{namespace}{route.name or route.pattern}", found
-
-
-ROUTES = dict(routes())
-
-
-@pytest.fixture
-def world(project, plan, sensor, owner, viewer):
-    """A value for each parameter that a route can have."""
-    answers.answer(sensor, Answers(freed=True), owner)
-    teams.invite(project, Role.VIEWER, owner)
-    teams.share(project, plan, 1, owner)
-    issue(owner, "CI")
-    return {
-        "token_id": owner.tokens.get().pk,
-        "project_id": project.pk,
-        "plan_id": plan.pk,
-        "sensor_id": sensor.pk,
-        "upload_id": plan.upload.pk,
-        "change_id": sensor.changes.get().pk,
-        "member_id": viewer.memberships.get().pk,
-        "invite_id": project.invites.get().pk,
-        "link_id": project.share_links.get().pk,
-        "bulk_id": project.bulk_answers.create(id=sensor.changes.get().batch).pk,
-        "part": "python",
-        **dict.fromkeys(["token", "uidb36", "key", "provider_id"], "unknown"),
-    }
 
 
 @pytest.fixture
@@ -107,8 +71,8 @@ def test_every_rule_has_a_route():
 @pytest.mark.parametrize("route", ROUTES)
 def test_a_route_keeps_its_stated_rule(route, world, visitors, project):
     assert route in RULES, f"State who may use {route!r} in tests/site/route_rules.py."
-    url = reverse(route, kwargs={name: world[name] for name in ROUTES[route]})
-    for rule in RULES[route] if isinstance(RULES[route], list) else [RULES[route]]:
+    url = address_of(route, world)
+    for rule in rules_of(route):
         for name, user in visitors.items():
             with transaction.atomic():
                 response, writes = send(rule, url, name, user, project)

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from advisor.catalogue import entries
-from tests.site.browsing import accessibility_faults, code_on
+from tests.site.browsing import accessibility_faults, code_on, follow
 
 
 @pytest.mark.django_db
@@ -25,12 +25,11 @@ def test_a_search_with_no_match_says_so_as_text(client):
 def test_search_as_you_type_and_try_an_example(open_browser):
     page = open_browser(viewport={"width": 380, "height": 800})
     page.goto("/")
-    page.get_by_role("link", name="Sensors", exact=True).click()
+    follow(page.get_by_role("link", name="Sensors", exact=True))
     page.get_by_label("Search the sensors").fill("jenkins")
     expect(page.locator("tbody tr")).to_have_count(1)
-    assert page.url.endswith("?q=jenkins")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 380
+    expect(page).to_have_url("/catalogue/?q=jenkins")
     assert accessibility_faults(page) == []
-    page.get_by_role("button", name="Try it: JenkinsBuildSensor").click()
+    follow(page.get_by_role("button", name="Try it: JenkinsBuildSensor"))
     expect(page.locator("#code")).to_be_visible()
     assert "JenkinsBuildSensor(" in code_on(page)

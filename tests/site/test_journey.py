@@ -1,10 +1,8 @@
 """The main job, in a real browser."""
 
-import pytest
 from playwright.sync_api import expect
 
-from migrations_app.operations import teams
-from tests.site.browsing import accessibility_faults, choose, code_on, fill_account, paste, sign_in
+from tests.site.browsing import choose, code_on, fill_account, follow, paste, sign_in
 from tests.site.samples import BARE, ORDERS, repository, unzipped
 from tests.site.served import wait_for
 
@@ -22,7 +20,7 @@ def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
     expect(page.locator("#freed-yes")).to_be_focused()
     expect(page.locator(".tree .end")).to_contain_text("Reschedule")
 
-    page.get_by_role("link", name="wait_for_returns").click()
+    follow(page.get_by_role("link", name="wait_for_returns"))
     expect(page.locator("#pattern")).to_contain_text("Poll")
     page.go_back()
     expect(page.locator("#freed-yes")).to_be_checked()
@@ -37,20 +35,20 @@ def test_paste_answer_copy_save_sign_out_sign_in_reopen(open_browser, owner):
         page.get_by_role("link", name="Download", exact=True).click()
     assert download.value.path().read_text() == copied
 
-    page.get_by_role("link", name="Save to project").click()
+    follow(page.get_by_role("link", name="Save to project"))
     fill_account(page, "owner", "Sign in")
     page.get_by_label("New project’s name").fill("Landing zone")
-    page.get_by_role("button", name="Save").click()
+    follow(page.get_by_role("button", name="Save"))
     expect(page).to_have_url(address)
 
     page.locator(".menu summary").click()
-    page.get_by_role("button", name="Sign out").click()
+    follow(page.get_by_role("button", name="Sign out"))
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
     assert page.goto(address).status == 404
 
     sign_in(page, "owner")
     for link in ("Landing zone", "orders", "wait_for_orders"):
-        page.get_by_role("link", name=link, exact=True).first.click()
+        follow(page.get_by_role("link", name=link, exact=True).first)
     expect(page).to_have_url(address)
     expect(page.locator("#freed-yes")).to_be_checked()
     assert code_on(page) == copied
@@ -68,6 +66,7 @@ def test_a_tab_is_an_address_and_stays_open_through_an_answer(open_browser):
     expect(page.locator("#code")).to_contain_text("triggers:")
     page.go_back()
     expect(page.locator("#code")).to_contain_text("@flow")
+    page.wait_for_load_state()  # htmx answers Back by loading the page again
 
     page.get_by_role("link", name="Set-up").click()
     expect(page.locator(".setup")).to_be_visible()
@@ -81,7 +80,6 @@ def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
     # A route that is added while a page loads can be lost.
     page.route("**/answer/", lambda route: route.continue_() if held else held.append(route))
     paste(page, BARE)
-    page.wait_for_url("**/sensors/*/")
     for control in ("#human-yes", "#freed-yes", "#human-no"):
         page.locator(control).click()
     wait_for(lambda: page.evaluate("true") and held)[0].continue_()  # a call lets Playwright deliver the request
@@ -93,7 +91,7 @@ def test_clicks_that_overtake_a_slow_reply_all_count(open_browser):
 def test_a_click_before_the_scripts_have_loaded_counts(open_browser):
     page, held = open_browser(), []
     page.route("**/htmx*.js", lambda route: held.append(route) if "/sensors/" in page.url else route.continue_())
-    paste(page, BARE)
+    paste(page, BARE, until="commit")
     page.locator("#human-yes").click()
     wait_for(lambda: page.evaluate("true") and held)[0].continue_()
     expect(page.locator("#pattern")).to_contain_text("Suspend")
@@ -110,8 +108,10 @@ def test_going_back_finds_the_paste_in_its_box(open_browser):
 def test_the_guide_works_by_keyboard(open_browser):
     page = open_browser()
     page.goto("/")
+    expect(page.get_by_label("Airflow source")).to_be_focused()
     page.keyboard.insert_text(BARE)
-    page.keyboard.press("Control+Enter")
+    with page.expect_navigation():
+        page.keyboard.press("Control+Enter")
     page.locator("#human-no").focus()
     page.keyboard.press("ArrowLeft")
     expect(page.locator("#pattern")).to_contain_text("Suspend")
@@ -124,17 +124,16 @@ def test_the_guide_works_by_keyboard(open_browser):
 def test_everything_works_without_javascript(open_browser):
     page = open_browser(java_script_enabled=False)
     page.goto("/")
-    page.get_by_role("button", name="S3KeySensor", exact=True).click()
+    follow(page.get_by_role("button", name="S3KeySensor", exact=True))
     page.locator("#human-yes").check()
-    page.get_by_role("button", name="Apply answers").click()
+    follow(page.get_by_role("button", name="Apply answers"))
     expect(page.locator("#pattern")).to_contain_text("Suspend")
-    page.get_by_role("link", name="prefect.yaml").click()
-    page.locator("#pattern-poll").click()
+    follow(page.get_by_role("link", name="prefect.yaml"))
+    follow(page.locator("#pattern-poll"))
     expect(page.locator("#pattern")).to_contain_text("Poll")
     expect(page.locator("#code")).to_contain_text("deployments:")
     page.locator("#prefect-cloud").check()
-    with page.expect_navigation():
-        page.get_by_role("button", name="Apply to the project").click()
+    follow(page.get_by_role("button", name="Apply to the project"))
     expect(page.locator("#prefect-cloud")).to_be_checked()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download export").click()
@@ -153,36 +152,12 @@ def test_a_folder_keeps_its_paths_and_a_dropped_file_converts(open_browser, tmp_
     page.goto("/")
     page.get_by_label("A folder").set_input_files(tmp_path / "repo")
     expect(page.locator("#picked")).to_have_text("3 files")
-    page.get_by_role("button", name="Convert").click()
+    follow(page.get_by_role("button", name="Convert"))
     expect(page.locator("main")).to_contain_text("4 sensors")
-    page.get_by_role("link", name="repo/dags/broken.py:2").click()
+    follow(page.get_by_role("link", name="repo/dags/broken.py:2"))
     expect(page.locator("#L2")).to_contain_text("def (:")
 
     page.goto("/")
     script = "text => { const sent = new DataTransfer(); sent.items.add(new File([text], 'a.py')); return sent }"
     page.dispatch_event("#source", "drop", {"dataTransfer": page.evaluate_handle(script, BARE)})
     expect(page.locator("h1")).to_have_text("wait_for_orders")
-
-
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1400), ("dark", 360)])
-def test_pages_are_accessible_and_fit_the_screen(open_browser, project, plan, sensor, owner, scheme, width):
-    page = open_browser(color_scheme=scheme, viewport={"width": width, "height": 800})
-    of_project, of_plan, of_sensor = (each.get_absolute_url() for each in (project, plan, sensor))
-
-    def faults_of(*paths):
-        for path in paths:
-            page.goto(path)
-            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-            yield from accessibility_faults(page)
-
-    assert list(faults_of("/", "/accounts/login/", "/missing/", teams.invite(project, 2, owner))) == []
-    sign_in(page, "owner")
-    page.goto(of_sensor)
-    choose(page, "#push-yes")
-    paths = [
-        *("/projects/", "/accounts/password/"),
-        *(of_project + tail for tail in ("", "team/", "share/", "settings/")),
-        *(of_plan + tail for tail in ("", "upload/")),
-        *(of_sensor + tail for tail in ("", "?tab=setup", "history/")),
-    ]
-    assert list(faults_of(*paths)) == []

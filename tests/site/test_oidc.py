@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.site import oidc_provider
+from tests.site.browsing import follow
 from tests.site.served import served
 
 
@@ -17,9 +18,9 @@ def provider():
 
 def continue_as(page, url, name):
     page.goto(url)
-    page.get_by_role("button", name="Continue with Acme").click()
+    follow(page.get_by_role("button", name="Continue with Acme"))
     page.get_by_label("User").fill(name)
-    page.get_by_role("button", name="Authorize").click()
+    follow(page.get_by_role("button", name="Authorize"))
 
 
 def test_the_provider_signs_in_whom_the_site_has_invited(open_browser, provider, tmp_path):

@@ -7,6 +7,7 @@ from django.urls import reverse
 from advisor.model import Answers
 from advisor.reading import intake
 from migrations_app.estate import operations
+from migrations_app.estate.views import pages
 from migrations_app.models import Stage
 from migrations_app.operations import answers, projects, review, teams, uploads
 from tests.site.estate.conftest import PAGES, sent
@@ -129,17 +130,17 @@ def test_findings_are_listed_once_and_follow_an_answer(estate, visit):
     assert len(listed(visit(query=f"?reason={reason.id}"))) == 3
 
 
-def test_a_persons_text_stays_text_in_pages_and_spreadsheets(project, owner, visit):
-    name = "=1+1;@SUM(A1)<i>"
-    source = dag_file(0).replace("wait_for_files", name).replace("sales_0000", "-<i>").replace("mainframe", "+<i>")
-    uploads.start_plan(project, sent({"dags/a.py": source}), owner)
-    for route in set(PAGES) - {"spreadsheet"}:
-        assert "<i>" not in visit(route).text, route
-    text = visit("spreadsheet").content.decode("utf-8-sig")
-    assert "'=1+1;'@SUM(A1)<i>" in [row["task_id"] for row in csv.DictReader(io.StringIO(text))]
-    for delimiter in ",;":
-        cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
-        assert not [cell for cell in cells if cell.startswith(tuple("=+-@"))]
+def test_a_failed_upload_does_not_hide_the_files_that_were_not_read(project, owner, visit):
+    plan = uploads.start_plan(project, sent(repository(1) | {"dags/a.py": "import airflow\ndef (:"}), owner).plan
+    plan.uploads.create(payload=b"", file_count=1, state="failed")
+    page = visit().text
+    assert "” failed." in page and "could not be read" in page
+
+
+def test_the_next_page_keeps_the_view_even_after_a_refusal(estate, visit, project, monkeypatch):
+    monkeypatch.setattr(pages, "PAGE_SIZE", 5)
+    refused = visit("answer_together", "?class=SqlSensor", {"wait": "keep"})
+    assert f'href="{project.get_absolute_url()}?class=SqlSensor&amp;page=2"' in refused.text
 
 
 def test_the_spreadsheet_and_the_report_hold_the_view(estate, visit):

@@ -22,15 +22,15 @@ from migrations_app.operations.results import work_on
 from migrations_app.ops import screening
 from migrations_app.ops.packing import pack
 from migrations_app.ops.unpacking import unpack
-from tests.site.browsing import accessibility_faults, sign_in
+from tests.site.browsing import accessibility_faults, follow, sign_in
 
 # For each model that hangs on a project: the fields that a project file carries. See the test below.
 CARRIED = {
     "Project": "name target_json created_at",
     "Plan": "name version created_at updated_at",
     "Upload": "version payload file_count created_by created_at state",
-    "Sensor": "key since dag_id task_id class_name file line waits_on pattern status mode poke_interval timeout reasons "
-    "answers_json stage assignee rationale",
+    "Sensor": "key since dag_id task_id class_name file line waits_on pattern status mode poke_interval timeout "
+    "reasons answers_json stage assignee rationale",
     "Approval": "by at json",
     "Change": "by at kind summary diff",
     "Comment": "by at text",
@@ -167,12 +167,12 @@ def test_download_and_import_in_the_browser(open_browser, lived_in, outsider, tm
 
     page = open_browser()
     sign_in(page, "outsider")
-    page.get_by_role("link", name="Import").click()
+    follow(page.get_by_role("link", name="Import"))
     page.get_by_label("Project file").set_input_files(__file__)
-    page.get_by_role("button", name="Import").click()
+    follow(page.get_by_role("button", name="Import"))
     expect(page.get_by_role("alert")).to_contain_text("not a Sensor Advisor project file")
     assert accessibility_faults(page) == []
     page.get_by_label("Project file").set_input_files(file)
-    page.get_by_role("button", name="Import").click()
+    follow(page.get_by_role("button", name="Import"))
     expect(page.locator("main")).to_contain_text("Warehouse was imported")
     expect(page.locator("main")).to_contain_text("wait_for_refunds")
