@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from django.apps import AppConfig
@@ -20,3 +21,4 @@ class SiteConfig(AppConfig):
 
     def ready(self) -> None:
         post_migrate.connect(create_shared_tables, sender=self)
+        gc.set_threshold(50_000)  # work on a large project makes many objects and few cycles

@@ -59,7 +59,9 @@ class SettingsForm(Form):
         help_text="Such as 2, 2.9 or 3. Leave it empty to go by what each upload shows.",
     )
     data_intervals = forms.BooleanField(
-        label="Our Airflow 3 kept Airflow 2’s dates", required=False, help_text="create_cron_data_intervals is on."
+        label="Our Airflow 3 kept Airflow 2’s dates",
+        required=False,
+        help_text="Tick this if its create_cron_data_intervals setting is on.",
     )
     work_pool = forms.CharField(help_text="The Prefect work pool that runs the deployments.")
     repository = forms.CharField(required=False, empty_value=None, help_text="A git URL that workers pull flows from.")

@@ -20,5 +20,4 @@ for page in ("base", "home", "sensors/sensor", "sensors/guide", "sensors/result"
     get_template(f"{page}.html")
 families()
 highlight(" ".join(reserved_names()), "python")
-gc.set_threshold(50_000, 20, 20)  # a large project's page makes many objects and few cycles
 gc.freeze()  # or a full collection walks all of that in the middle of some request

@@ -5,7 +5,8 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import itemgetter
 
 from advisor.estate.patch_safety import Unsafe, Way, holds_a_slot, safe_way
 from advisor.model import Dag, Record, SourceFile, Target, Task
@@ -34,13 +35,14 @@ class Offer(Record, frozen=True):
 
 def offers(dags: Iterable[Dag], files: Iterable[SourceFile], repaired: Collection[str], target: Target) -> list[Offer]:
     """A call in a loop or a factory makes many sensors, and is changed only if the same change suits them all."""
-    sources = {file.path: _Source(file) for file in files if file.saved_as and file.path not in repaired}
+    exact = {file.path: file for file in files if file.saved_as and file.path not in repaired}
+    source_of = lru_cache(maxsize=1)(lambda path: _Source(exact[path]))  # syntax trees are too large to keep
     calls = defaultdict(list)
     for dag in dags:
         for sensor in dag.sensors:
             calls[sensor.file, sensor.line].append((dag, sensor))
     found: list[Offer] = []
-    for (path, _), made in calls.items():
+    for (path, _), made in sorted(calls.items(), key=itemgetter(0)):
         keys = [dag.sensor_key(sensor) for dag, sensor in made if holds_a_slot(sensor)]
         if not keys:
             continue
@@ -49,12 +51,12 @@ def offers(dags: Iterable[Dag], files: Iterable[SourceFile], repaired: Collectio
             way = ways[0][0]
             if len(keys) < len(made) or any(other != way for other, _ in ways):
                 raise Unsafe("One call makes several sensors, and no one change suits them all.")
-            if path not in sources:
+            if path not in exact:
                 raise Unsafe(
                     "Its file was pasted, edited, repaired, or has mixed line endings or an encoding other than UTF-8, "
                     "so a patch might not fit the real one."
                 )
-            edit = sources[path].edit([sensor for _, sensor in made], *SETTINGS[way])
+            edit = source_of(path).edit([sensor for _, sensor in made], *SETTINGS[way])
             found += (Offer(key, way, edit, watch) for key, (_, watch) in zip(keys, ways, strict=True))
         except Unsafe as unsafe:
             found += (Offer(key, reason=str(unsafe)) for key in keys)

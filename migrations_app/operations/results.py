@@ -123,7 +123,8 @@ class DagWork:
 
     def release(self) -> None:
         """Thousands of conversions held at once cost 100 MB, and the collector's time."""
-        vars(self).pop("conversion", None)
+        for holder, name in ((self, "conversion"), (self, "tasks"), (self.stored, "dag")):
+            vars(holder).pop(name, None)
 
     def result(self, sensor: Sensor) -> Result:
         """What today's engine writes."""

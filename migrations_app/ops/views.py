@@ -6,7 +6,6 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods, require_safe
 
 from advisor.limits import Refused
@@ -15,13 +14,13 @@ from migrations_app.models import Role
 from migrations_app.ops.packing import pack
 from migrations_app.ops.project_file import SUFFIX
 from migrations_app.ops.unpacking import unpack
-from migrations_app.views.pages import download
+from migrations_app.views.pages import download, stem
 
 
 @require_safe
 def download_project(request: HttpRequest, project_id: UUID) -> HttpResponse:
     project = access.project_for(request, project_id, Role.EDITOR)  # it holds earlier sources, which viewers do not see
-    return download(pack(project), (slugify(project.name)[:80] or "project") + SUFFIX, "application/gzip")
+    return download(pack(project), stem(project.name) + SUFFIX, "application/gzip")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

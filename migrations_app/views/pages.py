@@ -61,5 +61,10 @@ def download(content: str | bytes, filename: str, content_type: str = "text/plai
     return HttpResponse(content, content_type=content_type, headers={"Content-Disposition": disposition})
 
 
+def stem(name: str) -> str:
+    """A user's name for something, as the start of a file's."""
+    return slugify(name)[:80] or "export"
+
+
 def download_zip(files: dict[str, str], name: str) -> HttpResponse:
-    return download(zipped(files), f"{slugify(name)[:80] or 'export'}-prefect.zip", "application/zip")
+    return download(zipped(files), f"{stem(name)}-prefect.zip", "application/zip")

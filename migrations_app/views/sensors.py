@@ -57,11 +57,12 @@ def _result(request: HttpRequest, work: DagWork, sensor: Sensor, approval: Appro
 
 
 def _neighbours(sensor: Sensor) -> dict[str, Any]:
-    rows = sensor.plan.sensors.present().only("plan", "task_id", "status", "position").order_by("position")
+    rows = sensor.plan.sensors.present().only("plan", "dag_id", "task_id", "status", "position").order_by("position")
     start = sensor.position // NEIGHBOURS * NEIGHBOURS
     near = list(rows.filter(position__range=(start - 1, start + NEIGHBOURS)))
     return {
         "neighbours": [row for row in near if start <= row.position < start + NEIGHBOURS],
+        "several_dags": len({row.dag_id for row in near}) > 1,
         "earlier": next((row for row in near if row.position < start), None),
         "later": next((row for row in near if row.position == start + NEIGHBOURS), None),
         "sensor_count": len(near) if start == 0 and len(near) <= NEIGHBOURS else rows.count(),

@@ -42,6 +42,13 @@ def sortable(selection: Selection, name: str, label: str, classes: str = "") -> 
     return format_html('<th class="{}" aria-sort="{}"><a href="{}">{}</a></th>', classes, order, query, label)
 
 
+@register.simple_block_tag
+def table(content: SafeString, label: str, classes: str = "") -> str:
+    """Where it is wider than the screen, the keyboard can scroll it."""
+    region = '<div class="table" tabindex="0" role="region" aria-label="{}"><table class="{}">{}</table></div>'
+    return format_html(region, label, classes, content)
+
+
 @register.inclusion_tag("estate/cutover.html", takes_context=True)
 def cutover(context: Any, sensor: Sensor) -> dict[str, Any]:
     shared = {name: context.get(name) for name in ("can_edit", "is_member", "csrf_token")}

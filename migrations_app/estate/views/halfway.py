@@ -5,7 +5,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
-from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from advisor.estate.patches import Offer, patch
@@ -17,7 +16,7 @@ from migrations_app.estate.views.pages import estate_for, estate_page, for_team,
 from migrations_app.models import Plan, Role
 from migrations_app.operations.uploads import current_source
 from migrations_app.operations.writes import storable
-from migrations_app.views.pages import download
+from migrations_app.views.pages import download, stem
 
 LISTED = 50
 PREVIEWED_CHANGES = 30
@@ -87,4 +86,4 @@ def airflow_patch(request: HttpRequest, plan_id: UUID) -> HttpResponse:
     keys = offers if dag is None else plan.sensors.filter(dag_id=storable(dag)).values_list("key", flat=True)
     if not (diff := _patch(plan, [offers[key] for key in keys if key in offers])):
         raise Refused("No sensor here can safely be changed on Airflow. The Half-way page says why for each.")
-    return download(diff, f"{slugify(dag or plan.name)[:80] or 'airflow'}.patch")
+    return download(diff, f"{stem(dag or plan.name)}.patch")

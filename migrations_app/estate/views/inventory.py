@@ -106,12 +106,15 @@ def show(request: HttpRequest, estate: Estate, status: int = 200, **extra: Any) 
         response["HX-Replace-Url"] = request.path + selection.query().rstrip("?")
         return response
     since = Counter(entry.since for entry in (*estate.entries, *estate.removed) if entry.since)
-    uploads = Upload.objects.filter(plan__in=estate.plans).defer("payload", "modules", "findings_json")
-    latest = {upload.plan_id: upload for upload in uploads.order_by("created_at")}
+    uploads = (
+        Upload.objects.filter(plan__in=estate.plans).defer("payload", "modules", "findings_json").order_by("created_at")
+    )
+    latest = {upload.plan_id: upload for upload in uploads}
+    current = {(upload.plan_id, upload.version): upload for upload in uploads}
     context |= {
         "menus": _menus(estate, selection),
         "since": [(name, since[name]) for name in Sensor.Since.values if since[name]],
-        "uploads": [(plan, latest[plan.pk]) for plan in estate.plans if plan.pk in latest],
+        "uploads": [(plan, latest.get(plan.pk), current.get((plan.pk, plan.version))) for plan in estate.plans],
         "answered": BulkAnswer.objects.filter(pk=request.session.pop("answered", None), project=estate.project).first(),
     }
     return estate_page(request, "inventory.html", estate, context, status)

@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.safestring import mark_safe
-from django.utils.text import slugify
 from django.views.decorators.http import require_safe
 
 from migrations_app.estate.inventory import Entry, Estate
@@ -17,7 +16,7 @@ from migrations_app.estate.views.pages import estate_for, estate_page, for_team,
 from migrations_app.estate.views.waiting import figures
 from migrations_app.estate.wording import STAGES, waiting_time
 from migrations_app.templatetags.wording import PATTERNS
-from migrations_app.views.pages import download
+from migrations_app.views.pages import download, stem
 
 COLUMNS = (
     *("rank", "dag_id", "task_id", "class", "file", "line", "waits_for_dag", "wave", "group", "mode"),
@@ -65,7 +64,7 @@ def spreadsheet(request: HttpRequest, project_id: UUID) -> HttpResponse:
     text = io.StringIO()
     rows = (_cells(estate, entry)[: len(columns)] for entry in selection_of(request, estate).entries)
     csv.writer(text).writerows([columns, *rows])
-    name = f"{slugify(estate.project.name)[:80] or 'project'}-sensors.csv"
+    name = f"{stem(estate.project.name)}-sensors.csv"
     return download(text.getvalue().encode("utf-8-sig"), name, "text/csv; charset=utf-8")  # Excel needs the mark
 
 
