@@ -71,6 +71,12 @@ def import_ring(size: int) -> bytes:
     return archive([*ring, ("dags/ring.py", dag("from m0 import PATH", "PATH"))])
 
 
+def doubled_yaml() -> bytes:
+    settings = "k0: &k0 [1]\n" + "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for n in range(60))
+    loads = dag("import yaml\nSETTINGS = yaml.safe_load(open('dags/settings.yaml'))", "SETTINGS['k60']")
+    return archive([("dags/settings.yaml", settings), ("dags/loads.py", loads)])
+
+
 def chain(tasks: int, kind: str) -> str:
     return dag(body="    wait >> " + " >> ".join(kind.format(number) for number in range(1, tasks)))
 
@@ -152,6 +158,9 @@ def endless() -> Iterator[Trial]:
 
 def archives() -> Iterator[Trial]:
     yield Trial("a zipped file of 1,000 MB", lambda: expanding("dags/huge.py", 1000 * limits.MEGABYTE), "2 MB")
+    yield Trial("a zip of 300,001 entries", lambda: archive((f"{n}.txt", "") for n in range(300_000)), "300,000")
+    yield Trial("10,001 ignore patterns", lambda: archive([(".airflowignore", "old\n" * 10_001)]), "too many patterns")
+    yield Trial("YAML doubled 60 times", doubled_yaml, "400,000 steps")
     yield Trial("a zip in a zip", lambda: archive([("dags/inner.zip", modules(100))]))
     for path in (f"../{OUTSIDE}", f"/{OUTSIDE}", f"dags/../../{OUTSIDE}", f"..\\{OUTSIDE}"):
         yield Trial(f"the zip path {path}", lambda path=path: archive([(path, dag())]), "points outside")
@@ -160,6 +169,10 @@ def archives() -> Iterator[Trial]:
 
 def ordinary() -> Iterator[Trial]:
     yield Trial("a chain of 1,000 tasks", lambda: chain(1000, "EmptyOperator(task_id='t{}')"))
+    step = "from airflow.decorators import task\n@task\ndef step(value): return value"
+    steps = "    path = step('a')\n    for _ in range(998): path = step(path)\n"
+    last = "    FileSensor(task_id='last', filepath=path)"
+    yield Trial("  that pass a value along", lambda: dag(step, body=steps + last), sensors=2)
     sensor = "FileSensor(task_id='t{0}', filepath='{0}.csv')"
     yield Trial("a chain of 1,000 sensors", lambda: chain(1000, sensor), sensors=1000, seconds=60)
 

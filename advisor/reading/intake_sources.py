@@ -117,7 +117,7 @@ def zip_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
     import zipfile
 
     # zipfile lists every entry before it can be asked how many there are, and 200 MB can hold millions.
-    if sum(chunk.count(_ENTRY_SIGNATURE) for chunk in iter(partial(stream.read, 2**20), b"")) > _MOST_ENTRIES:
+    if _entries_in(stream) > _MOST_ENTRIES:
         raise limits.Refused(f"{name} holds more than {_MOST_ENTRIES:,} files of all kinds, the limit for one zip.")
     try:
         archive = zipfile.ZipFile(stream)
@@ -128,6 +128,14 @@ def zip_members(name: str, stream: IO[bytes]) -> Iterator[Member]:
         for entry in archive.infolist()
         if not entry.filename.endswith(("/", "\\"))
     )
+
+
+def _entries_in(stream: IO[bytes]) -> int:
+    count, tail = 0, b""
+    while chunk := stream.read(2**20):
+        count += (tail + chunk).count(_ENTRY_SIGNATURE)
+        tail = chunk[1 - len(_ENTRY_SIGNATURE) :]
+    return count
 
 
 def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

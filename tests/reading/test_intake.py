@@ -253,3 +253,14 @@ def test_a_file_named_beside_its_folder_is_read_once(tmp_path):
 def test_two_sent_files_of_one_name_are_both_kept():
     upload = from_streams([("dag.py", io.BytesIO(b"a = 1")), ("dag.py", io.BytesIO(b"b = 1"))])
     assert {file.path: file.text for file in upload.files} == {"dag.py": "a = 1", "dag (2).py": "b = 1"}
+
+
+def test_a_zip_entry_that_lies_across_two_reads_is_counted(monkeypatch):
+    monkeypatch.setattr("advisor.reading.intake_sources._MOST_ENTRIES", 0)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("data", bytes(2**20 - 36))
+    assert buffer.getvalue().index(b"PK\x01\x02") == 2**20 - 2
+
+    with pytest.raises(Refused, match="the limit for one zip"):
+        from_streams([("dags.zip", buffer)])
