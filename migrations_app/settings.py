@@ -23,8 +23,9 @@ DRAFT_LIFETIME = timedelta(days=7)
 UNDO_PERIOD = timedelta(days=30)
 INVITE_LIFETIME = timedelta(days=7)
 KEPT_UPLOADS = 10  # earlier sources of a plan that can be restored
-INLINE_FILES = 40  # an upload past either of these is read by a worker
+INLINE_FILES = 40  # an upload past any of these is read by a worker
 INLINE_CHARACTERS = 300_000
+INLINE_TASKS = 2_000  # a short loop can make many
 LOOK_AHEAD_SENSORS = 200  # from this many in a project, a worker prepares its pages and bulk answers
 JOB_SILENCE = timedelta(seconds=environment.number("JOB_SILENCE", 60))  # after this, its worker counts as dead
 JOB_ATTEMPTS = 3

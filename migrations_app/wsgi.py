@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 
 from django.core.wsgi import get_wsgi_application
 from django.template.loader import get_template
@@ -20,4 +21,5 @@ for page in ("base", "home", "sensors/sensor", "sensors/guide", "sensors/result"
     get_template(f"{page}.html")
 families()
 highlight(" ".join(reserved_names()), "python")
+sys.setswitchinterval(0.0005)  # a request waits this long after each query while another one computes
 gc.freeze()  # or a full collection walks all of that in the middle of some request

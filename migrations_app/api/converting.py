@@ -15,7 +15,7 @@ from migrations_app.api.sources import described, fields_in, source_in
 from migrations_app.converting import document
 from migrations_app.operations.answers import amended
 from migrations_app.operations.projects import checked
-from migrations_app.operations.uploads import is_small
+from migrations_app.operations.uploads import read_if_small
 from migrations_app.throttle import may_convert_anonymously
 
 router = Router(tags=["Convert"])
@@ -30,9 +30,9 @@ def convert(request: HttpRequest) -> dict[str, Any]:
     given = fields_in(request, ToConvert)
     target, chosen = checked(Target(**given.of(Settings))), amended(Answers(), given.of(Choices))
     sent = source_in(request, given)
-    if anonymous and not is_small(sent):  # no worker takes this: it holds a web thread until it is done
-        limit = f"{settings.INLINE_FILES} files and {settings.INLINE_CHARACTERS:,} characters"
-        raise HttpError(413, f"Without a token, the limit is {limit}.")
-    reading = pool.read(sent)
+    reading = read_if_small(sent) if anonymous else pool.read(sent)
+    if reading is None:  # no worker takes this: it would hold a web thread until it is done
+        size = f"{settings.INLINE_FILES} files, {settings.INLINE_CHARACTERS:,} characters"
+        raise HttpError(413, f"Without a token, the limit is {size} and {settings.INLINE_TASKS:,} tasks.")
     answers = {dag.sensor_key(sensor): chosen for dag, sensor in reading.sensors()}
     return document(reading, by_cost(conversions(reading, answers, target), None), None)

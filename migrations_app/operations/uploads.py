@@ -42,13 +42,14 @@ def upload_again(plan: Plan, sent: intake.Upload, by: User | None, seen: int | N
     from migrations_app.tasks import enqueue
 
     upload = Upload(plan=plan, payload=payload_of(sent), file_count=len(sent.files), created_by=by)
-    prepared = prepare(plan, sent, pool.read(sent)) if is_small(sent) else None
+    reading = read_if_small(sent)
+    prepared = prepare(plan, sent, reading) if reading else None
     with transaction.atomic():
         if plan.project._state.adding:
             plan.project.save()
         with editing(plan.project):
             if plan._state.adding:
-                plan.name = storable(plan.name or _name(sent, prepared.reading if prepared else None))[:200]
+                plan.name = storable(plan.name or _name(sent, reading))[:200]
                 plan.save()
             reload(plan)
             if seen not in (None, plan.version):
@@ -61,9 +62,13 @@ def upload_again(plan: Plan, sent: intake.Upload, by: User | None, seen: int | N
     return upload
 
 
-def is_small(sent: intake.Upload) -> bool:
+def read_if_small(sent: intake.Upload) -> Reading | None:
+    """None if converting it would hold a web thread for long."""
     size = sum(len(file.text) for file in sent.files)
-    return len(sent.files) <= settings.INLINE_FILES and size <= settings.INLINE_CHARACTERS
+    if len(sent.files) > settings.INLINE_FILES or size > settings.INLINE_CHARACTERS:
+        return None
+    reading = pool.read(sent)
+    return reading if sum(len(dag.tasks) for dag in reading.dags) <= settings.INLINE_TASKS else None
 
 
 def prepare(plan: Plan, sent: intake.Upload, reading: Reading) -> Prepared:

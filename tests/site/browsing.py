@@ -43,12 +43,13 @@ def code_on(page):
     return "".join(page.locator("#code .line").all_text_contents())
 
 
-def accessibility_faults(page):
+def accessibility_faults(page, only=()):
     """What axe-core finds, of any weight, and whether the page is wider than the screen."""
     page.wait_for_load_state()
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    violations = page.evaluate("axe.run({resultTypes: ['violations']}).then((result) => result.violations)")
+    options = {"resultTypes": ["violations"], **({"runOnly": list(only)} if only else {})}
+    violations = page.evaluate("async (options) => (await axe.run(options)).violations", options)
     faults = [(page.url, fault["id"], node["html"][:200]) for fault in violations for node in fault["nodes"]]
     too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")
     return faults + [(page.url, "too wide", page.viewport_size)] * too_wide

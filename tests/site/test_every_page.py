@@ -1,6 +1,7 @@
 """Every page that the URL configuration has, and the states that change one most, in a real browser."""
 
 import io
+import re
 from urllib.parse import urlsplit
 
 from django.contrib.auth.models import User
@@ -14,7 +15,8 @@ from tests.site.estate.conftest import sent
 from tests.site.estate.generated import history, repository
 from tests.site.route_rules import Open, gets
 
-SCREENS = ((1400, "light"), (360, "dark"))
+BY_LOOKS = ("color-contrast", "link-in-text-block", "scrollable-region-focusable", "link-name", "button-name")
+SCREENS = ((1400, "light", ()), (360, "dark", BY_LOOKS))  # the other rules see only the markup, which is the same
 
 
 def fill(project, owner, sensor):
@@ -51,19 +53,20 @@ def test_every_page_is_accessible_fits_the_screen_and_asks_no_other_origin(
     def visit(paths):
         for path in paths:
             reply = page.request.get(path)
-            if "text/html" not in reply.headers["content-type"] or (look := (reply.status, reply.url)) in seen:
+            look = reply.url if reply.ok else re.search(r"<h1>.*", reply.text())[0]
+            if "text/html" not in reply.headers["content-type"] or look in seen:
                 continue
             seen.add(look)
             assert page.goto(path).status < 500
-            for width, scheme in SCREENS:
+            for width, scheme, rules in SCREENS:
                 page.set_viewport_size({"width": width, "height": 900})
                 page.emulate_media(color_scheme=scheme)
-                faults.extend(accessibility_faults(page))
+                faults.extend(accessibility_faults(page, rules))
 
     visit(for_anyone)
     sign_in(page, "owner")
-    seen.discard((200, live_server.url + home))  # the share link showed it without its forms
+    seen.discard(live_server.url + home)  # the share link showed it without its forms
     visit(for_the_owner)
     assert faults == []
     assert origins == {urlsplit(live_server.url).netloc}
-    assert len(seen) > 45
+    assert len(seen) > 42

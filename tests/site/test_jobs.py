@@ -99,6 +99,16 @@ def test_an_upload_with_nothing_to_convert_says_why(client, queue):
     assert "dag.py, line 2" in client.get(url).text
 
 
+def test_a_short_source_that_makes_many_tasks_is_left_to_a_worker(client, queue, settings):
+    settings.INLINE_FILES, settings.INLINE_TASKS = 1, 5
+    source = 'for number in range(6):\n    FileSensor(task_id=f"wait_{number}", filepath="/a")\n'
+    assert client.post("/api/convert", {"source": source}, content_type="application/json").status_code == 413
+    url = client.post("/", {"source": source}).url
+    assert Upload.objects.get().state == "queued"
+    work(queue)
+    assert "wait_5" in client.get(url, follow=True).text
+
+
 def test_the_later_of_two_uploads_wins_in_either_order(project, owner, queue):
     plan = uploads.start_plan(project, intake.from_paste(ORDERS), owner).plan
     uploads.upload_again(plan, intake.from_paste(REPORT), owner)

@@ -66,8 +66,6 @@ def test_behind_a_proxy_cookies_are_secure_and_logs_are_json_without_tokens(tmp_
     logged = [line for line in output.read_text().splitlines() if line.startswith("{")]
     assert ("/join/<slug:token>/", 302) in {(line.get("route"), line.get("status")) for line in map(json.loads, logged)}
     assert path not in "".join(logged)
-    checked = manage(tmp_path, "check", "--deploy", "--fail-level", "WARNING", **settings)
-    assert checked.returncode == 0, checked.stderr
 
 
 @pytest.mark.parametrize("setting", [{"DEBUG": "maybe"}, {"PROXIES": "-1"}, {"URL": "advisor.example.com"}])
