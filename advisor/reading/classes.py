@@ -64,10 +64,12 @@ def plain_member(value: Thing) -> Thing:
 
 
 def pokes(of: Class) -> bool:
-    """A class with a `poke` of its own, or an `execute` and the name, is a sensor, whichever operator it builds on."""
+    """A class with a `poke` of its own, or the name and a wait, is a sensor, whichever operator it builds on."""
     builds_on = any(type(each) is Code and not (each.dotted or "").startswith(_MARKERS) for each in of.ancestors)
-    marks = {"poke", "execute"} if re.search(r"Sensor(Operator)?$", of.name) else {"poke"}
-    return builds_on and any(not marks.isdisjoint(each.scope.names) for each in own_classes(of))
+    own = own_classes(of)
+    texts = (each.scope.source.code(each.node) for each in own if "execute" in each.scope.names)
+    waits = re.search(r"Sensor(Operator)?$", of.name) and any(re.search(r"(sleep|defer)\(", text) for text in texts)
+    return builds_on and (bool(waits) or any("poke" in each.scope.names for each in own))
 
 
 def is_wholly_known(value: Instance | Class) -> bool:

@@ -26,7 +26,8 @@ from airflow.contrib.operators.ssh_execute_operator import SSHExecuteOperator
 
 class JobSensor(SSHExecuteOperator):
     def execute(self, context):
-        return self.hook.USE
+        while self.hook.USE:
+            time.sleep(1)
 
 JobSensor(task_id="wait", ssh_hook=SSHHook(conn_id="node"), bash_command=SCRIPT)
 """
@@ -74,11 +75,12 @@ def test_what_cannot_run_is_manual(source, cause):
 
 
 def test_a_context_key_in_a_comment_is_not_read():
-    line = "return '#' + context['ds']  # or context['task_instance_key_str']"
+    line = "time.sleep(len('#' + context['ds']))  # or context['task_instance_key_str']"
     assessment, snippet = only_sensor(own(line), airflow="2")
     assert assessment.status == "ready"
     assert 'context = {"ds": ds}' in snippet.code
 
 
-def test_an_operator_with_neither_the_name_nor_a_poke_is_no_sensor():
+def test_an_operator_with_no_poke_needs_both_the_name_and_a_wait():
     assert list(read(own().replace("JobSensor", "SensorDataLoader")).sensors()) == []
+    assert list(read(own("return 1")).sensors()) == []
