@@ -119,7 +119,11 @@ class Run:
             raise Fruitless
 
     def count(self, record: Counted) -> Counted:
-        self.recorded += len(msgspec.json.encode(record))
+        try:
+            self.recorded += len(msgspec.json.encode(record))
+        except UnicodeEncodeError as error:
+            half = ascii(error.object[error.start])
+            raise TooMuch(f"A key in it holds {half}, which is half a character. Remove that.") from error
         if self.recorded > FILE_READING_BYTES:
             megabytes = FILE_READING_BYTES // MEGABYTE
             raise TooMuch(f"With their arguments written out, its DAGs and tasks take more than {megabytes} MB.")

@@ -79,3 +79,9 @@ def test_modules_that_import_each_other_are_read():
     dag, value = argument("from a import X", "X", dags__a="from b import X, Y\nZ = Y", dags__b="from a import X\nY = 1")
 
     assert (value.kind, dag.unknowns) == ("code", ("X",))
+
+
+def test_half_a_character_in_a_key_is_named():
+    (error,) = read("with DAG('d', default_args={'a\\ud800': 1}):\n    FileSensor(task_id='w')").errors
+
+    assert "'\\ud800', which is half a character" in error.message
