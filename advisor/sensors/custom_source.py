@@ -37,6 +37,13 @@ class ClassSource:
         self.changed_later = {
             node.attr for node in stored if not set(trace.at[node].functions).intersection(self.initialisers)
         }
+        self.reads_its_result = any(
+            isinstance(node, ast.Name) and node.id in [parameter.arg for parameter in method.args.args[2:3]]
+            for each in lineage
+            for method in each.body
+            if isinstance(method, ast.FunctionDef) and method.name == "post_execute"
+            for node in ast.walk(method)
+        )
         self.set_up = [node for each in self.initialisers for part in each.body for node in ast.walk(part)]
 
     @property
@@ -81,6 +88,8 @@ def review_differences(call: Call, custom: CustomClass, source: ClassSource) -> 
     name = call.task.class_name
     for method in (each for each in NEVER_CALLED if each in custom.methods):
         call.review(f"Nothing calls `{name}.{method}` here.")
+    if source.reads_its_result and not call.around.target.airflow_before(3):
+        call.review(f"Airflow 3 called `{name}.post_execute` without the result. Here it gets it, as on Airflow 2.")
     if "execute" in custom.methods and "sleep" in source.text and call.value("execution_timeout"):
         call.review("`execution_timeout` cannot interrupt a sleep of the sensor's own.", "execution_timeout")
 

@@ -89,6 +89,7 @@ def case(name, replies, expect="success", arguments="", classes=JOB, settings=No
 
 
 hooked = JOB.replace("JobSensor", "JobSensor_") + POKING
+told = hooked.replace("poke(", "look(").replace("steps={len(self.steps)}", "result={bool(result)}")
 inherited = case("default-args", "running running done", settings={"default_args": "{'poke_interval': 45}"})
 CASES = [
     case("met", "done"),
@@ -101,6 +102,10 @@ CASES = [
     case("cannot-be-rescheduled", "running running done", answers=Answers(pattern="reschedule")),
     replace(inherited, source=inherited.source.replace("poke_interval=60, ", "")),
     case("before-and-after", "running running done", classes=hooked.replace("poke(", "look(")),
+    case("result-afterwards-on-2", "done", classes=told, versions=("2",)),
+    case(
+        "result-afterwards-on-3", "done", classes=told, versions=("3",), status="review", differs="without the result"
+    ),
     case("with-a-poke", "running running done", classes=hooked, uncounted="Only Airflow's side counts its `poke`."),
 ]
 ON_THE_LIBRARY = [
