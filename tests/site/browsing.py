@@ -48,7 +48,12 @@ def accessibility_faults(page, only=()):
     page.wait_for_load_state()
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    options = {"resultTypes": ["violations"], **({"runOnly": list(only)} if only else {})}
+    options = {
+        "resultTypes": ["violations"],
+        "selectors": False,
+        "preload": False,
+        **({"runOnly": list(only)} if only else {}),
+    }
     violations = page.evaluate("async (options) => (await axe.run(options)).violations", options)
     faults = [(page.url, fault["id"], node["html"][:200]) for fault in violations for node in fault["nodes"]]
     too_wide = page.evaluate("document.documentElement.scrollWidth > innerWidth")

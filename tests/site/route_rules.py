@@ -47,7 +47,7 @@ def form(least, **data):
 
 RULES = {
     "home": form(Open.ANYONE, source=ORDERS),
-    "catalogue": Rule(Open.ANYONE),
+    "catalogue": Rule(Open.ANYONE, data={"q": "standard"}),
     "projects": form(Open.SIGNED_IN, name="Another"),
     "project": Rule(LINK),
     "project_plans": Rule(LINK),

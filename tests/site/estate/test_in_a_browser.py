@@ -22,7 +22,8 @@ def tab(page, name):
     follow(page.get_by_role("navigation", name="Project").get_by_role("link", name=name))
 
 
-def test_six_hundred_sensors_from_upload_to_export(open_browser):
+def test_six_hundred_sensors_from_upload_to_export(open_browser, settings):
+    settings.LOOK_AHEAD_SENSORS = 1000  # here jobs run inside the request
     page = open_browser()
     heading = page.locator("#listing h2")
     page.goto("/")
