@@ -49,7 +49,7 @@ def _listing(work: DagWork, sensor: Sensor, approval: Approval | None, *, whole:
 
 def _result(request: HttpRequest, work: DagWork, sensor: Sensor, approval: Approval | None) -> dict[str, Any]:
     dag = work.stored.dag
-    tabs = {name: label for name, label in TABS.items() if name != "flow" or (len(dag.tasks) > 1 and not dag.bare)}
+    tabs = {name: label for name, label in TABS.items() if name != "flow" or not dag.bare}
     tab = _tab(request) if _tab(request) in tabs else "python"
     listing = _listing(work, sensor, approval, whole=tab == "flow")
     folded = fold(listing.code) if tab in ("python", "flow") else None

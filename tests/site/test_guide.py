@@ -82,6 +82,12 @@ def test_the_page_asks_for_the_version_when_the_result_depends_on_it(post, proje
     assert 'name="data_intervals"' in page.text
 
 
+def test_a_dag_of_one_task_still_offers_its_whole_flow(project, owner, signed_in):
+    source = "with DAG('d', schedule=None, on_failure_callback=print):\n    FileSensor(task_id='w', filepath='/a')"
+    sensor = uploads.start_plan(project, intake.from_paste(source), owner).plan.sensors.get()
+    assert "flow_callback" in signed_in(owner).get(f"{sensor.get_absolute_url()}?tab=flow").text
+
+
 def test_an_inferred_version_is_shown(post, sensor):
     assert "Airflow 2 (inferred)" in post(sensor).text
 
