@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
+from advisor.caching import cached_property
 from advisor.lifting import lift
 from advisor.linting import formatted
 from advisor.model import Answers, Assessment, Dag, Finding, Listing, Reading, Status, Target, VersionEvidence

@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
+from advisor.caching import cached_property
 from advisor.reading.intake_lexing import STRAIGHT_QUOTES, Literal, literals
 from advisor.secrets_formats import known_keys
 from advisor.secrets_names import MARKER, is_secret_name, is_secret_value, words

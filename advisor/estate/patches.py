@@ -5,9 +5,10 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from operator import itemgetter
 
+from advisor.caching import cached_property
 from advisor.estate.patch_safety import Unsafe, Way, holds_a_slot, safe_way
 from advisor.model import Dag, Record, SourceFile, Target, Task
 from advisor.secrets_names import MARKER

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import keyword
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
+from advisor.caching import cached_property
 from advisor.durations import in_code
 from advisor.model import Value
 from advisor.naming import identifier, unused_name
@@ -186,7 +186,7 @@ class Flow:
                 return False
             if (only_first and position) or (function.can_skip and rest):
                 return False
-            if not set(function.results) <= set(self.keys[:position]):
+            if function.results and not set(function.results) <= set(self.keys[:position]):
                 return False
         return all(before.key in self.upstream_of(after) for before, after in pairwise(self.functions))
 

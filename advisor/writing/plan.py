@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from advisor import guide
+from advisor.caching import cached_property
 from advisor.lifting import reserved_names
 from advisor.model import RUN_NAMES, Answers, Dag, Decision, EventForm, Finding, Pattern, Target, Task
 from advisor.naming import identifier, prefect_name, unused_name

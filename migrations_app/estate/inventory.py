@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from operator import attrgetter
 from typing import Any
 from uuid import UUID
@@ -12,6 +12,7 @@ import msgspec
 from django.db.models import Count, TextField
 from django.db.models.functions import Cast
 
+from advisor.caching import cached_property
 from advisor.estate.forecast import Reason
 from advisor.estate.graph import Graph, graph_of
 from advisor.estate.grouping import UPSTREAM_ELSEWHERE, UPSTREAM_HERE, Likeness, is_long, usual_answers

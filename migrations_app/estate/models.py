@@ -1,12 +1,11 @@
 from __future__ import annotations
 
-from functools import cached_property
-
 import msgspec
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from advisor.caching import cached_property
 from advisor.estate.history import History
 from migrations_app.models import Plan, Project, Sensor
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from functools import cached_property
 
 import msgspec
 from django.conf import settings
@@ -11,6 +10,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from advisor.caching import cached_property
 from advisor.model import Dag, Finding, ReadError, Target, VersionEvidence
 from migrations_app.models.projects import Project
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import uuid
-from functools import cached_property
 from typing import Self
 
 import msgspec
@@ -12,6 +11,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from advisor.caching import cached_property
 from advisor.model import Answers, Assessment, Listing
 from migrations_app.models.plans import Plan, StoredDag
 from migrations_app.models.projects import Project

@@ -4,7 +4,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
 from uuid import UUID
@@ -13,6 +13,7 @@ import msgspec
 from django.db.models import QuerySet
 
 import advisor
+from advisor.caching import cached_property
 from advisor.convert import Conversion
 from advisor.estate.forecast import Forecast, Verdict, foreseen, verdict_of
 from advisor.model import READING_FORMAT, Answers, Assessment, Dag, Listing, Task
