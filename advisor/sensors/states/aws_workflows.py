@@ -36,5 +36,6 @@ ROWS = (
         first=(LATEST_RUN,), variants=(when("external_dag_run_id", SET, first=()),),
         templated=f"{MWAA_FIELDS} external_task_id", defaults={"max_retries": 720}, deferred=WAITER,
         ignored=MWAA_VERSION, differs=MWAA_LOGIN,
+        note="With no run id, this takes the last run of all. Airflow took the last on the first page of runs.",
         example=f'{MWAA_EXAMPLE}; external_task_id="load"'),
 )  # fmt: skip
