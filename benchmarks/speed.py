@@ -70,7 +70,10 @@ def main(air2phin: str, given: str | None = None) -> None:
         pages.measure(scratch, SNIPPET, Path(given) if given else None)
         small, large = (written(scratch / str(dags), estates.repository(dags)) for dags in (150, 1500))
         snippet = written(scratch / "snippet", {"dag.py": SNIPPET})
-        for title, source, rounds in (("A repository", Path(given or small), 1), ("One snippet", snippet, 5)):
+        # 660 DAGs have as many lines as the largest public repository that was seen.
+        repository = Path(given) if given else written(scratch / "660", estates.repository(660))
+        inputs = (("A large repository", repository, 1), ("150 small DAGs", small, 1), ("One snippet", snippet, 5))
+        for title, source, rounds in inputs:
             ours, theirs = converting(source).seconds, migrating(air2phin, source, rounds).seconds
             print(f"{title}: {ours:.2f} s, air2phin {theirs:.2f} s: {theirs / ours:.1f} times as fast")
         few, many = converting(small), converting(large, rounds=1)
