@@ -33,7 +33,7 @@ def callback_context(flow_run_id: Any, task_id: str, own_run: Any, state: Any) -
         "task_instance": ti,
         "task": SimpleNamespace(dag_id=dag_id, task_id=task_id),
         "dag": SimpleNamespace(dag_id=dag_id),
-        "dag_run": SimpleNamespace(dag_id=dag_id, **of_run),
+        "dag_run": SimpleNamespace(dag_id=dag_id, **of_run, start_date=run.start_time, end_date=run.end_time),
     }
 
 

@@ -15,6 +15,7 @@ HOOKS = {"on_failure_callback": "on_failure", "on_success_callback": "on_complet
 # What runtime/callbacks.py offers.
 OFFERED_KEYS = {"run_id", "logical_date", "execution_date", "ds", "ds_nodash", "ts", "ti", "task_instance"}
 OFFERED_KEYS |= {"task", "dag", "dag_run"}
+LACKING_KEYS = KEYS - OFFERED_KEYS | {"try_number", "map_index_template", "expanded_ti_count"}
 FROM_PREFECT = ("try_number", "start_date", "end_date", "duration")
 LACKING = {word for words in BEYOND_US.values() for word in words.split()} - {*FROM_PREFECT, "log_url", "timezone"}
 LACKING |= {"xcom_pull", "xcom_push", "conf", "state", "get_state", "data_interval_start", "data_interval_end"}
@@ -87,16 +88,14 @@ def unmet_reading(trial: Call, value: Value) -> str | None:
     text = "\n".join([value.code, *(each.code for each in definitions)])
     keys = keys_read(trial, text, definitions)
     words = set(re.findall(r"[\w\])]\.(\w+)", re.sub(r"(?m)^\s*(#|from |import ).*", "", text)))
-    if lacking := sorted((keys & KEYS) - OFFERED_KEYS) or sorted(words & LACKING):
+    if lacking := sorted(keys & LACKING_KEYS) or sorted(words & LACKING):
         return f"it reads `{lacking[0]}`, which a hook is not given"
     if any(each.project_files for each in definitions if each.name in value.names):
         trial.review(f"`{value.code}` is in a module of yours. Its context holds only ids, dates and `exception`.")
     if "run_id" in keys | words:
         examine(trial, {"run_id"})
     if approximate := [word for word in FROM_PREFECT if word in words]:
-        trial.review(
-            f"A callback reads `{approximate[0]}`. That of `ti` is Prefect's, where a check may count as a try."
-        )
+        trial.review(f"A callback reads `{approximate[0]}`. It is Prefect's, where a check may count as a try.")
     if "log_url" in words:
         trial.info("In a callback, `ti.log_url` leads to the run in Prefect.")
     return None

@@ -26,6 +26,7 @@ def source(code="", sensor="", dag=""):
         ("def notify(context): print(context['ti'].xcom_pull('a'))", "it reads `xcom_pull`"),
         ("def notify(c):\n    run = c.get('dag_run')\n    run.get_task_instances()", "it reads `get_task_instances`"),
         ("def notify(context): print(context['params'])", "it reads `params`"),
+        ("def notify(context): print(context['try_number'])", "it reads `try_number`"),
         (
             "def notify(context):\n    from airflow.utils.email import send_email\n    send_email('a', 'b', 'c')",
             "it uses Airflow's `send_email`",

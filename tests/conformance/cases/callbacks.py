@@ -23,7 +23,7 @@ def explain(context):
     visit(quote(f"{Variable.get('region')} {context['exception']!r}"))
 
 def identify(context):
-    visit(quote(context["dag_run"].run_id))
+    visit(quote(f"{context['dag_run'].run_id} {hasattr(context['dag_run'], 'start_date')}"))
 
 def count_siblings(context):
     visit(len(context["dag"].task_ids))
